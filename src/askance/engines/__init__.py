@@ -1,0 +1,1 @@
+"""What runs a model. The method sees only `base.Engine`."""

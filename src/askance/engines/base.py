@@ -1,0 +1,70 @@
+"""The two verbs that the method may ask of a model. Both are within what model servers can do."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from askance.images.views import View
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One user turn: the views first, then the text."""
+
+    text: str
+    views: tuple[View, ...] = ()
+    opening: str = ""
+    """Words that the reply is made to start with."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How to decode. Nothing is taken from a model's own generation config."""
+
+    max_tokens: int
+    temperature: float = 0.0
+    top_p: float = 0.95
+    top_k: int = 50
+    seed: int = 0
+    stop: tuple[str, ...] = ()
+    schema: Mapping[str, Any] | None = None
+    """A JSON schema that the reply is held to."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    """With the opening, without the stop string."""
+    ended: Literal["end", "stop", "length"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The next token's probability for each label, its spellings summed; not renormalised."""
+
+    probabilities: Mapping[str, float]
+
+    @property
+    def mass(self) -> float:
+        return sum(self.probabilities.values())
+
+    @property
+    def best(self) -> str:
+        return max(self.probabilities, key=self.probabilities.__getitem__)
+
+    def log_odds(self, label: str) -> float:
+        """Of `label` against all the other labels."""
+        rest = sum(p for other, p in self.probabilities.items() if other != label)
+        return math.log((self.probabilities[label] + 1e-12) / (rest + 1e-12))
+
+
+class Engine(Protocol):
+    @property
+    def width(self) -> int:
+        """How many images to keep in flight."""
+
+    async def generate(self, prompt: Prompt, sampling: Sampling) -> Reply: ...
+
+    async def choose(self, prompt: Prompt, labels: Sequence[str]) -> Choice:
+        """Each label must be a single token: a short word, a letter or a digit."""

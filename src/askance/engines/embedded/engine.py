@@ -1,0 +1,61 @@
+"""The embedded engine: gathers what all the images in flight are waiting for, and runs it."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, cast
+
+from askance.engines.base import Choice, Prompt, Reply, Sampling
+from askance.engines.embedded.decoding import Ballot, Draft, Job
+from askance.engines.embedded.model import Model
+from askance.engines.embedded.packed import PackedRunner
+from askance.engines.embedded.plain import PlainRunner
+
+QUIET_TURNS = 16
+"""Turns of the event loop without a new request before a pass: more than tasks are nested."""
+
+
+class EmbeddedEngine:
+    def __init__(self, model: Model, cache_tokens: int | None = None) -> None:
+        self._chat = model.chat
+        self.runner = PackedRunner(model, cache_tokens) if model.vision else PlainRunner(model)
+        self.width = self.runner.width
+        self._waiting: deque[Job] = deque()
+        self._futures: dict[Job, asyncio.Future[Any]] = {}
+        self._pump: asyncio.Task[None] | None = None
+        self._failure: Exception | None = None
+
+    async def generate(self, prompt: Prompt, sampling: Sampling) -> Reply:
+        return cast(Reply, await self._submit(Draft(self._chat, prompt, sampling)))
+
+    async def choose(self, prompt: Prompt, labels: Sequence[str]) -> Choice:
+        return cast(Choice, await self._submit(Ballot(self._chat, prompt, labels)))
+
+    def _submit(self, job: Job) -> asyncio.Future[Any]:
+        if self._failure:  # A pass that broke off leaves prefixes in the tree that were never run.
+            raise self._failure
+        self._waiting.append(job)
+        self._futures[job] = asyncio.get_running_loop().create_future()
+        if self._pump is None or self._pump.done():
+            self._pump = asyncio.create_task(self._run())
+        return self._futures[job]
+
+    async def _run(self) -> None:
+        try:
+            while self._futures:
+                await self._let_callers_catch_up()
+                for job in self.runner.step(self._waiting):
+                    if not (future := self._futures.pop(job)).cancelled():
+                        future.set_result(job.result)
+        except Exception as error:
+            self._failure = error
+            for future in self._futures.values():
+                if not future.cancelled():
+                    future.set_exception(error)
+
+    async def _let_callers_catch_up(self) -> None:
+        quiet = 0
+        while quiet < QUIET_TURNS:
+            before = len(self._waiting)
+            await asyncio.sleep(0)
+            quiet = quiet + 1 if len(self._waiting) == before else 0

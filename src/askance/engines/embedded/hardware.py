@@ -1,0 +1,83 @@
+"""What this machine has, and the choices that follow from it."""
+
+from typing import Any
+
+import psutil
+import torch
+from torch import nn
+
+SMALL_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+LARGE_MODEL = "Qwen/Qwen3-VL-4B-Instruct"
+LARGE_MODEL_NEEDS = 20 * 2**30
+"""9 GB of weights, and as much again for attention caches and training."""
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def best_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware computes in it, since emulating it is slower than float32.
+
+    Never float16: its range is too narrow for these models' activations.
+    """
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    elif device.type == "cpu":
+        has = torch.cpu.get_capabilities()
+        native = any(has.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    else:
+        native = device.type == "mps" and torch.backends.mps.is_macos_or_newer(14, 0)
+    return torch.bfloat16 if native else torch.float32
+
+
+def free_memory(device: torch.device) -> int:
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+        return torch.cuda.mem_get_info(device)[0]
+    return int(psutil.virtual_memory().available)
+
+
+def default_model() -> str:
+    device = best_device()
+    if device.type != "cuda":
+        return SMALL_MODEL
+    # Total memory, not free: the default must not change between a run and its resumption.
+    room = torch.cuda.get_device_properties(device).total_memory
+    holds = room >= LARGE_MODEL_NEEDS * best_dtype(device).itemsize // 2
+    return LARGE_MODEL if holds else SMALL_MODEL
+
+
+class BlockedLinear(nn.Linear):
+    """A linear layer that keeps frozen weights in oneDNN's own layout as well.
+
+    A plain one has them rearranged on every call, which for a few rows is most of the work.
+    """
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        weight: Any = self.weight
+        if weight.requires_grad or input.requires_grad or input.dtype != weight.dtype:
+            return super().forward(input)
+        # Kept on the parameter, so that models which share the weight share this too.
+        if not hasattr(weight, "blocked"):
+            weight.blocked = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 64)
+        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
+            input, weight.blocked, self.bias, "none", [], ""
+        )
+        return output
+
+
+def speed_up_linears(network: nn.Module) -> None:
+    """Switch to `BlockedLinear` on an x86 CPU with room for a second copy of the weights."""
+    first = next(network.parameters())
+    size = sum(weight.nbytes for weight in network.parameters())
+    if (
+        first.device.type == "cpu"
+        and first.dtype == torch.bfloat16
+        and torch.cpu.get_capabilities().get("avx512_bf16")
+        and torch.backends.mkldnn.is_available()
+        and free_memory(first.device) > 3 * size
+    ):
+        for module in network.modules():
+            if type(module) is nn.Linear:
+                module.__class__ = BlockedLinear

@@ -1,0 +1,73 @@
+"""The fast path: continuous batching of many images' requests over one tree of prefixes."""
+
+from collections import deque
+from itertools import accumulate
+
+import torch
+
+from askance.engines.embedded import hardware
+from askance.engines.embedded.decoding import Job, advance
+from askance.engines.embedded.model import Model
+from askance.engines.embedded.tree import Branch, PrefixTree, Stretch, length
+from askance.errors import UserError
+
+CACHE_SHARE = 0.3
+"""Of free memory. A round has two engines, and passes and training need room too."""
+
+
+class PackedRunner:
+    def __init__(self, model: Model, cache_tokens: int | None = None) -> None:
+        self._model = model
+        network, config = model.network, model.network.get_decoder().config
+        heads = config.num_key_value_heads
+        width = (
+            getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        )
+        token_bytes = config.num_hidden_layers * 2 * heads * width * network.dtype.itemsize
+        affordable = int(hardware.free_memory(network.device) * CACHE_SHARE) // token_bytes
+        on_gpu = network.device.type == "cuda"
+        each_image = 1024 + 4 * model.max_image_tokens
+        self.width = max(8, min(64, affordable // each_image)) if on_gpu else 8
+        self._pass_tokens = 16384 if on_gpu else 768
+        self._tree = PrefixTree(cache_tokens or min(affordable, self.width * each_image))
+        shape = (config.num_hidden_layers, 2, self._tree.capacity, heads, width)
+        self._store = torch.empty(shape, dtype=network.dtype, device=network.device)
+        self._running: list[tuple[Job, Branch, Stretch]] = []
+        self.tokens_computed = 0
+
+    @torch.no_grad()
+    def step(self, waiting: deque[Job]) -> list[Job]:
+        """Admit what fits, run one forward pass, and return the jobs that it finished."""
+        batch = self._running + self._admit(waiting)
+        jobs, _, stretches = zip(*batch, strict=True)
+        hidden = self._model.hidden_states(stretches, self._store)
+        self.tokens_computed += len(hidden)
+        last = [end - 1 for end in accumulate(stretch.size for stretch in stretches)]
+        gained = advance(jobs, self._model.network.get_output_embeddings()(hidden[last]))
+        self._running = []
+        for (job, branch, _), tokens in zip(batch, gained, strict=True):
+            if job.result is None:
+                self._running.append((job, branch, branch.extend(tokens)))
+            else:
+                self._tree.close(branch)
+        return [job for job in jobs if job.result is not None]
+
+    def _admit(self, waiting: deque[Job]) -> list[tuple[Job, Branch, Stretch]]:
+        admitted: list[tuple[Job, Branch, Stretch]] = []
+        room = self._pass_tokens
+        while waiting and room > 0:
+            job = waiting[0]
+            upcoming = (view for later in waiting for view in later.prompt.views)
+            pieces = self._model.pieces(job.text, job.prompt.views, upcoming)
+            if (needed := length(pieces) + job.room) > self._tree.capacity:
+                raise UserError(
+                    f"A request needs {needed:,} tokens and the attention cache holds "
+                    f"{self._tree.capacity:,}. Shorten the text, lower --max-image-tokens, or "
+                    "free some memory."
+                )
+            opened = self._tree.open(pieces, job.room)
+            if opened is None:
+                break
+            admitted.append((waiting.popleft(), *opened))
+            room -= opened[1].size
+        return admitted

@@ -1,0 +1,72 @@
+"""From what `--model` names to files on disk and the identity of their weights."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import huggingface_hub
+
+from askance.errors import UserError
+from askance.seeds import fingerprint
+
+CARD = "askance.json"
+"""In every model folder that askance writes: the pixel budget and the lineage."""
+_NEEDED = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """A hub id or an absolute path."""
+    folder: Path
+    identity: str
+    """Follows from the weights' content, so it survives a move and changes with an update."""
+    base: "Source | None"
+    """The model underneath, if this one is an adapter."""
+    max_image_tokens: int | None
+    """The budget that the model was trained at, if askance trained it."""
+
+
+def locate(name: str | Path) -> Source:
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        folder = folder.resolve()
+        name = folder
+    else:
+        folder = _download(str(name))
+    adapter, card = folder / "adapter_config.json", folder / CARD
+    weights = sorted(folder.glob("*.safetensors"))
+    if not weights or not (adapter.exists() or (folder / "config.json").exists()):
+        inner = folder / "model"
+        advice = f"Pass {inner}." if inner.is_dir() else "Pass a hub id or a saved model's folder."
+        raise UserError(f"{name} holds no model (a config and .safetensors weights). {advice}")
+    base = None
+    if adapter.exists():
+        base = locate(json.loads(adapter.read_bytes())["base_model_name_or_path"])
+    return Source(
+        name=str(name),
+        folder=folder,
+        identity=fingerprint(base and base.identity, [_digest(file) for file in weights]),
+        base=base,
+        max_image_tokens=json.loads(card.read_bytes())["max_image_tokens"]
+        if card.exists()
+        else None,
+    )
+
+
+def _download(name: str) -> Path:
+    try:
+        return Path(huggingface_hub.snapshot_download(name, allow_patterns=_NEEDED))
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise UserError(
+            f"The model {name!r} is not a folder here and could not be fetched from the Hugging "
+            f"Face hub ({cause}). Check the spelling and the connection; for a private or gated "
+            "model, run `hf auth login`."
+        ) from None
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

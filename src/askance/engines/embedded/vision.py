@@ -1,0 +1,122 @@
+"""The frozen vision tower, run once for each view, and the pixel budget that it is given."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from askance.errors import UserError
+from askance.images.views import View
+
+DEFAULT_IMAGE_TOKENS = 1024
+
+
+def _is_tiled(images: Any) -> bool:
+    return hasattr(images, "do_image_splitting") and hasattr(images, "max_image_size")
+
+
+def _is_gridded(images: Any) -> bool:
+    return hasattr(images, "merge_size") and "longest_edge" in dict(images.size or {})
+
+
+def holds_budget(processor: Any) -> bool:
+    """Whether `set_pixel_budget` has a setting to write to."""
+    return _is_tiled(processor.image_processor) or _is_gridded(processor.image_processor)
+
+
+def set_pixel_budget(processor: Any, tokens: int | None) -> int:
+    """Write the budget into the processor, which is saved with the model, and return it."""
+    images = processor.image_processor
+    if _is_tiled(images):
+        tile = processor.image_seq_len
+        tokens = tokens or tile
+        if tokens < tile:
+            raise UserError(f"This model reads {tile} tokens a tile: raise --max-image-tokens.")
+        across = max(1, math.isqrt(tokens // tile - 1))  # One tile shows the whole image.
+        images.do_image_splitting = across > 1
+        images.size = {"longest_edge": across * images.max_image_size["longest_edge"]}
+    elif _is_gridded(images):
+        tokens = tokens or DEFAULT_IMAGE_TOKENS
+        area = tokens * (images.patch_size * images.merge_size) ** 2
+        smallest = min(images.size["shortest_edge"], area // 4)
+        images.size = {"shortest_edge": smallest, "longest_edge": area}
+    return tokens or DEFAULT_IMAGE_TOKENS
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """What one image placeholder expands to."""
+
+    key: object
+    tokens: NDArray[np.int64]
+    """Image tokens, with any markers that the processor puts among them."""
+    positions: NDArray[np.int64]
+    """Three rotary axes by token, counted from the image's start."""
+    span: int
+    """How far the image moves the position of the text after it."""
+    features: torch.Tensor
+    """(depths, image tokens, width): the input embeddings, then Qwen3-VL's deeper additions."""
+
+
+class Vision:
+    """Encodes views, and keeps the most recently used up to `capacity` bytes."""
+
+    def __init__(self, network: Any, processor: Any, capacity: int) -> None:
+        self._network = network
+        self._processor = processor
+        self._room = capacity
+        self._cache: OrderedDict[object, Encoded] = OrderedDict()
+        # One image fills a CPU's matrix units, and more would only take memory.
+        self._batch = 1 if network.device.type == "cpu" else 16
+        self.image_token: int = network.config.image_token_id
+        self.gridded = hasattr(network.model, "get_rope_index")
+        self.views_encoded = 0
+
+    def get(self, view: View, upcoming: Iterable[View] = ()) -> Encoded:
+        """The view's features. If they must be computed, `upcoming` views fill the batch."""
+        if view.key not in self._cache:
+            batch = {view.key: view}
+            for other in islice(upcoming, 64 * (self._batch - 1)):
+                if len(batch) < self._batch and other.key not in self._cache:
+                    batch[other.key] = other
+            for encoded in self._encode(list(batch.values())):
+                self._cache[encoded.key] = encoded
+                self._room -= encoded.features.nbytes
+        self._cache.move_to_end(view.key)
+        while self._room < 0 and len(self._cache) > self._batch:
+            self._room += self._cache.popitem(last=False)[1].features.nbytes
+        return self._cache[view.key]
+
+    @torch.no_grad()
+    def _encode(self, views: list[View]) -> list[Encoded]:
+        self.views_encoded += len(views)
+        inputs = self._processor(
+            text=[self._processor.image_token] * len(views),
+            images=[[view.pixels()] for view in views],
+            add_special_tokens=False,
+            padding=True,
+            return_tensors="pt",
+        )
+        tower, device = self._network.model, self._network.device
+        shape = inputs["image_grid_thw" if self.gridded else "pixel_attention_mask"]
+        output = tower.get_image_features(inputs["pixel_values"].to(device), shape.to(device))
+        depths = [output.pooler_output, *(getattr(output, "deepstack_features", None) or [])]
+        encoded = []
+        for row, view in enumerate(views):
+            tokens = inputs["input_ids"][row][inputs["attention_mask"][row].bool()]
+            if self.gridded:
+                kinds = (tokens == self.image_token).int()
+                grid = shape[row : row + 1]
+                positions = tower.get_rope_index(tokens[None], kinds[None], grid)[0][:, 0]
+            else:
+                positions = torch.arange(len(tokens)).expand(3, -1)
+            features = torch.stack([depth[row] for depth in depths])
+            span = int(positions.max()) + 1
+            encoded.append(Encoded(view.key, tokens.numpy(), positions.numpy(), span, features))
+        return encoded
