@@ -1,0 +1,16 @@
+"""Hard, checked visual questions and a better model, from a folder of unlabeled images."""
+
+from askance.api import ask, check, eval_answers, eval_questions, evolve, preview, train
+from askance.errors import StorageError, UserError
+
+__all__ = [
+    "StorageError",
+    "UserError",
+    "ask",
+    "check",
+    "eval_answers",
+    "eval_questions",
+    "evolve",
+    "preview",
+    "train",
+]

@@ -37,6 +37,8 @@ class Reply:
     text: str
     """With the opening, without the stop string."""
     ended: Literal["end", "stop", "length"]
+    log_probability: float = 0.0
+    """Of the tokens that the model chose, before temperature."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ def read_image(path: Path, at_least: int | None = None) -> Image.Image:
                 if at_least:
                     file.draft(None, (at_least, at_least))
                 image = _to_rgb(ImageOps.exif_transpose(file))
+    except FileNotFoundError:
+        raise UnreadableImage(path, "no such file") from None
     except UnidentifiedImageError:
         raise UnreadableImage(path, "empty, or not in an image format") from None
     except Image.DecompressionBombError:

@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Literal
 
 import llguidance
 import numpy as np
@@ -36,6 +37,7 @@ class Draft:
         self.result: Reply | None = None
         self._chat = chat
         self._tokens: list[int] = []
+        self._log_probability = 0.0
         self._random = random.Random(sampling.seed)
         self._grammar = None
         if sampling.schema:
@@ -49,18 +51,20 @@ class Draft:
         return ~np.unpackbits(bits, count=self._chat.vocabulary, bitorder="little").astype(bool)
 
     def pick(self, logits: NDArray[np.float32], tokens: NDArray[np.int64]) -> int:
-        """Sample among the likeliest tokens, which come in falling order."""
-        if not self.sampling.temperature:
-            return int(tokens[0])
-        weights = np.exp((logits[: self.sampling.top_k] - logits[0]) / self.sampling.temperature)
-        total = np.cumsum(weights, dtype=np.float64)
-        nucleus = total[np.searchsorted(total, self.sampling.top_p * total[-1])]
-        return int(tokens[np.searchsorted(total, self._random.random() * nucleus)])
+        """Sample among the likeliest tokens, given with their log-probabilities, highest first."""
+        rank = 0
+        if temperature := self.sampling.temperature:
+            weights = np.exp((logits[: self.sampling.top_k] - logits[0]) / temperature)
+            total = np.cumsum(weights, dtype=np.float64)
+            nucleus = total[np.searchsorted(total, self.sampling.top_p * total[-1])]
+            rank = int(np.searchsorted(total, self._random.random() * nucleus))
+        self._log_probability += float(logits[rank])
+        return int(tokens[rank])
 
     def add(self, token: int) -> list[int]:
         """Take a token; return it with any that the schema then leaves no choice about."""
         if token in self._chat.end_tokens:
-            self.result = Reply(self._whole(self._chat.decode(self._tokens)), "end")
+            self._finish(self._chat.decode(self._tokens), "end")
             return [token]
         added = [token]
         if self._grammar is not None:
@@ -74,13 +78,13 @@ class Draft:
             start = 0 if self.prompt.opening else len(text) - len(text.lstrip())
             stops = [at for stop in self.sampling.stop if (at := text.find(stop, start)) >= 0]
             if stops:
-                self.result = Reply(self._whole(text[: min(stops)]), "stop")
+                self._finish(text[: min(stops)], "stop")
             elif complete or len(self._tokens) >= self.room:
-                self.result = Reply(self._whole(text), "end" if complete else "length")
+                self._finish(text, "end" if complete else "length")
         return added
 
-    def _whole(self, text: str) -> str:
-        return (self.prompt.opening + text).strip()
+    def _finish(self, text: str, ended: Literal["end", "stop", "length"]) -> None:
+        self.result = Reply((self.prompt.opening + text).strip(), ended, self._log_probability)
 
 
 class Ballot:
@@ -117,7 +121,7 @@ def advance(jobs: Sequence[Job], logits: torch.Tensor) -> list[list[int]]:
         if masks:
             forbidden = torch.from_numpy(np.stack(list(masks.values()))).to(logits.device)
             logits[list(masks)] = logits[list(masks)].masked_fill(forbidden, -torch.inf)
-        logits = logits[list(drafts)]
+        logits = logits[list(drafts)].log_softmax(dim=-1)
         most = min(logits.shape[1], max(job.sampling.top_k for job in drafts.values()))
         top, tokens = (x.cpu().numpy() for x in logits.topk(most))
         # Ties are common in bfloat16, and stock greedy decoding takes the lowest token.

@@ -1,10 +1,7 @@
 """What this machine has, and the choices that follow from it."""
 
-from typing import Any
-
 import psutil
 import torch
-from torch import nn
 
 SMALL_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 LARGE_MODEL = "Qwen/Qwen3-VL-4B-Instruct"
@@ -46,38 +43,3 @@ def default_model() -> str:
     room = torch.cuda.get_device_properties(device).total_memory
     holds = room >= LARGE_MODEL_NEEDS * best_dtype(device).itemsize // 2
     return LARGE_MODEL if holds else SMALL_MODEL
-
-
-class BlockedLinear(nn.Linear):
-    """A linear layer that keeps frozen weights in oneDNN's own layout as well.
-
-    A plain one has them rearranged on every call, which for a few rows is most of the work.
-    """
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        weight: Any = self.weight
-        if weight.requires_grad or input.requires_grad or input.dtype != weight.dtype:
-            return super().forward(input)
-        # Kept on the parameter, so that models which share the weight share this too.
-        if not hasattr(weight, "blocked"):
-            weight.blocked = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 64)
-        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
-            input, weight.blocked, self.bias, "none", [], ""
-        )
-        return output
-
-
-def speed_up_linears(network: nn.Module) -> None:
-    """Switch to `BlockedLinear` on an x86 CPU with room for a second copy of the weights."""
-    first = next(network.parameters())
-    size = sum(weight.nbytes for weight in network.parameters())
-    if (
-        first.device.type == "cpu"
-        and first.dtype == torch.bfloat16
-        and torch.cpu.get_capabilities().get("avx512_bf16")
-        and torch.backends.mkldnn.is_available()
-        and free_memory(first.device) > 3 * size
-    ):
-        for module in network.modules():
-            if type(module) is nn.Linear:
-                module.__class__ = BlockedLinear

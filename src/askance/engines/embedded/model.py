@@ -9,10 +9,11 @@ import numpy as np
 import peft
 import torch
 import transformers
+from safetensors import SafetensorError
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from askance.engines.base import Prompt
-from askance.engines.embedded import attention, hardware
+from askance.engines.embedded import attention, cpu_kernels, hardware
 from askance.engines.embedded.chat import Chat
 from askance.engines.embedded.sources import Source
 from askance.engines.embedded.tree import Piece, Stretch
@@ -51,10 +52,7 @@ class Model:
             return cls.load(source.base, tokens, device, dtype).tuned(source)
         device = device or hardware.best_device()
         network = _load_network(source, device, dtype or hardware.best_dtype(device))
-        processor = transformers.AutoProcessor.from_pretrained(source.folder)
-        if not getattr(processor, "chat_template", None):
-            raise UserError(f"{source.name} has no chat template. Use its instruction-tuned form.")
-        return cls.of(source, network, processor, tokens)
+        return cls.of(source, network, load_processor(source), tokens)
 
     @classmethod
     def of(cls, source: Source, network: Any, processor: Any, tokens: int | None) -> "Model":
@@ -162,14 +160,29 @@ def _lay_out(stretches: Sequence[Stretch]) -> tuple[Any, Any, Any, list[torch.Te
     return tokens, positions, in_image, features
 
 
+def load_processor(source: Source) -> Any:
+    transformers.utils.logging.set_verbosity_error()
+    folder = (source.base or source).folder
+    try:
+        processor = transformers.AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+    except (OSError, ValueError, ImportError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise UserError(f"The processor of {source.name} does not load: {cause}") from None
+    if not hasattr(processor, "image_processor") or not processor.chat_template:
+        raise UserError(
+            f"{source.name} is not an image-text model with a chat template. "
+            f"Try {hardware.SMALL_MODEL}."
+        )
+    return processor
+
+
 def _load_network(source: Source, device: torch.device, dtype: torch.dtype) -> Any:
     transformers.utils.logging.disable_progress_bar()
-    transformers.utils.logging.set_verbosity_error()
     try:
         network = transformers.AutoModelForImageTextToText.from_pretrained(
             source.folder, dtype=dtype, device_map=device, trust_remote_code=False
         )
-    except ValueError as error:
+    except (ValueError, SafetensorError) as error:
         raise UserError(
             f"{source.name} is not an image-text model that transformers can load "
             f"({str(error).splitlines()[0]}). Try {hardware.SMALL_MODEL}."
@@ -181,7 +194,7 @@ def _load_network(source: Source, device: torch.device, dtype: torch.dtype) -> A
 def _prepare(network: Any) -> bool:
     """Freeze the network, and give it tree attention if it can take it; say whether it did."""
     network.eval().requires_grad_(False)
-    hardware.speed_up_linears(network)
+    cpu_kernels.speed_up(network)
     text = network.config.get_text_config()
     full = set(getattr(text, "layer_types", None) or []) <= {"full_attention"}
     windowed = getattr(text, "sliding_window", None)

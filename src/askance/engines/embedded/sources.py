@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import huggingface_hub
 
@@ -28,31 +29,37 @@ class Source:
     """The budget that the model was trained at, if askance trained it."""
 
 
-def locate(name: str | Path) -> Source:
+def locate(name: str | Path, trained_from: Source | None = None) -> Source:
+    """`trained_from` saves looking for an adapter's base, which may have moved since."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         folder = folder.resolve()
         name = folder
     else:
         folder = _download(str(name))
-    adapter, card = folder / "adapter_config.json", folder / CARD
+    adapter = folder / "adapter_config.json"
     weights = sorted(folder.glob("*.safetensors"))
     if not weights or not (adapter.exists() or (folder / "config.json").exists()):
         inner = folder / "model"
         advice = f"Pass {inner}." if inner.is_dir() else "Pass a hub id or a saved model's folder."
         raise UserError(f"{name} holds no model (a config and .safetensors weights). {advice}")
     base = None
-    if adapter.exists():
+    if adapter.exists() and trained_from:
+        base = trained_from.base or trained_from
+    elif adapter.exists():
         base = locate(json.loads(adapter.read_bytes())["base_model_name_or_path"])
     return Source(
         name=str(name),
         folder=folder,
         identity=fingerprint(base and base.identity, [_digest(file) for file in weights]),
         base=base,
-        max_image_tokens=json.loads(card.read_bytes())["max_image_tokens"]
-        if card.exists()
-        else None,
+        max_image_tokens=read_card(folder).get("max_image_tokens"),
     )
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    """Empty unless the folder holds a whole model that askance trained."""
+    return dict(json.loads((folder / CARD).read_bytes())) if (folder / CARD).exists() else {}
 
 
 def _download(name: str) -> Path:

@@ -1,0 +1,5 @@
+import sys
+
+from askance.cli import main
+
+sys.exit(main())

@@ -1,0 +1,67 @@
+"""The command line: each command is the function of the same name in `askance.api`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from cyclopts import App, CycloptsError, Parameter
+
+from askance import api
+from askance.errors import StorageError, UserError
+from askance.options import AskOptions
+
+app = App(
+    name="askance",
+    help="Hard, checked visual questions and a better model, from a folder of unlabeled images.",
+    default_parameter=Parameter(negative_iterable=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+
+
+@app.command(sort_key=0)
+def ask(
+    images: Path, out: Path | None = None, *, preview: bool = False, **options: Unpack[AskOptions]
+) -> None:
+    """Write one round of checked questions about a folder of images, without training.
+
+    Args:
+        images: A folder of images. Subfolders are searched too.
+        out: The run folder. The same command on the same folder resumes.
+        preview: Only try a few images, and estimate the time for the whole folder.
+    """
+    if preview:
+        api.preview(images, **options)
+    elif out is None:
+        raise UserError("Name a folder for the results with --out, or try a few with --preview.")
+    else:
+        api.ask(images, out, **options)
+
+
+app.command(api.evolve, sort_key=1)
+app.command(api.check, sort_key=2)
+app.command(api.train, sort_key=3)
+evaluate = App(name="eval", help="Measure models' answers or questions.")
+evaluate.command(api.eval_answers, name="answers")
+evaluate.command(api.eval_questions, name="questions")
+app.command(evaluate)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        app(arguments, exit_on_error=False)
+    except CycloptsError:
+        return 2
+    except (UserError, StorageError) as error:
+        _complain(str(error))
+        return 2 if isinstance(error, UserError) else 1
+    except KeyboardInterrupt:
+        _complain("Interrupted. Finished work is safe; the same command resumes.")
+        return 1
+    return 0
+
+
+def _complain(message: str) -> None:
+    from askance.reports.progress import say
+
+    say(f"askance: {message}", "red")

@@ -1,0 +1,1 @@
+"""What each command does. `askance.api` imports one only when it is called."""

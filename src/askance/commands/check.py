@@ -1,0 +1,97 @@
+"""`check`."""
+
+import asyncio
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from askance import disk
+from askance.commands.session import session, work_of
+from askance.engines.concurrency import run_each
+from askance.engines.embedded.local import Local
+from askance.pairs import Fault, Pair, by_image, identity, read_rows, within_limit
+from askance.questions.checks import Case, examine
+from askance.questions.filter import review
+from askance.questions.look import medium_of
+from askance.questions.probes import Probes
+from askance.questions.prompts import Prompts
+from askance.questions.records import Candidate, Context
+from askance.questions.replies import Unusable
+from askance.reports.progress import progress, say
+from askance.reports.terminal import say_counts, say_self_test
+from askance.runs.context import calibrated, stored_self_test
+from askance.settings import Settings
+
+
+async def judge(pair: Pair, probes: Probes) -> Candidate:
+    """The recipe's checks on one row alone, with nothing for it to be harder than."""
+    context = probes.context
+    candidate = Candidate(
+        pair.question, pair.answer, proposal=pair.question, proposal_answer=pair.answer
+    )
+    try:
+        if context.settings.grounding == "stated":
+            return await review(candidate, pair.view, context)
+        case = Case(probes, await medium_of(probes), pair.question, pair.answer, pair.choices)
+        return await examine(case, candidate, context.settings.checks)
+    except Unusable as error:
+        return candidate.rejected(error.reason)
+
+
+def check(qa: Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
+    rows = read_rows(qa)
+    pairs = within_limit([row for row in rows if isinstance(row, Pair)], settings.limit)
+    settings = settings.model_copy(update={"rewrite": False})
+    prompts, local = Prompts(settings.prompts), Local(settings.model, settings.max_image_tokens)
+    work = {"the command": "check", **work_of(local, prompts)}
+    work |= settings.model_dump(mode="json", include={"recipe", "grounding", "checks", "seed"})
+    groups = [[pairs[index] for index in group] for group in by_image(pairs)]
+
+    with session(out, ("checked.jsonl", "summary.json"), work) as store:
+        key = {pair: f"verdict {identity([pair])}" for pair in pairs}
+        unjudged = ([pair for pair in group if not store.note(key[pair])] for group in groups)
+        if todo := [group for group in unjudged if group]:
+            engine = local.engine()
+            views = sorted((group[0].view for group in groups), key=lambda view: view.digest)
+            context = calibrated(Context(engine, engine, settings, prompts), views, store)
+
+            async def judge_image(group: list[Pair]) -> None:
+                probes = Probes(group[0].view, context)
+                found = await asyncio.gather(*(judge(pair, probes) for pair in group))
+                store.set_notes(
+                    {
+                        key[p]: _verdict(c.reason, c.figures)
+                        for p, c in zip(group, found, strict=True)
+                    }
+                )
+                advance()
+
+            with progress("checking", len(groups), "images", len(groups) - len(todo)) as advance:
+                run_each(judge_image, todo, engine.width)
+
+        def verdict(row: Pair | Fault) -> Any:
+            if isinstance(row, Fault):
+                return _verdict(row.reason, {})
+            return store.note(key[row]) if row in key else _verdict("beyond --limit", {})
+
+        checked = [{**row.row, **verdict(row)} for row in rows]
+        reasons = dict(Counter(row["reason"] for row in checked if not row["kept"]).most_common())
+        kept, tested = sum(row["kept"] for row in checked), stored_self_test(store)
+        disk.write_rows(out / "checked.jsonl", checked)
+        summary = {"model": local.source.name, "rows": len(rows), "kept": kept, "rejected": reasons}
+        disk.write_json(out / "summary.json", summary | {"self_test": tested and asdict(tested)})
+
+    say(
+        f"\nKept {kept} of {len(rows)} rows. A row that was not confirmed may still be right.",
+        "bold",
+    )
+    say_counts(dict(list(reasons.items())[:12]))
+    if tested:
+        say_self_test(tested)
+    say(f"Every row with its verdict: {out / 'checked.jsonl'}", "bold")
+    return checked
+
+
+def _verdict(reason: str | None, figures: dict[str, float]) -> dict[str, Any]:
+    return {"kept": reason is None, "reason": reason, "figures": figures}

@@ -1,0 +1,76 @@
+"""`eval answers`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from askance import disk
+from askance.commands.session import session
+from askance.engines.embedded.local import Local
+from askance.evaluation.answers import Marked
+from askance.evaluation.intervals import compare, estimate
+from askance.pairs import Pair, read_pairs, within_limit
+from askance.questions.prompts import Prompts
+from askance.reports.progress import say
+from askance.reports.terminal import describe
+from askance.results import ModelScores, Score
+from askance.runs.gate import stored_marks
+from askance.settings import Settings
+
+
+def _score(
+    pairs: Sequence[Pair], marks: Sequence[Marked], first: Sequence[Marked], rows: Sequence[int]
+) -> Score:
+    images, right = [pairs[row].view.digest for row in rows], [marks[row].correct for row in rows]
+    paired = (
+        None if marks is first else compare([first[row].correct for row in rows], right, images)
+    )
+    return Score(
+        len(rows), estimate(right, images), sum(not marks[row].parsed for row in rows), paired
+    )
+
+
+def eval_answers(
+    bench: Path, out: Path, settings: Settings, models: Sequence[str | None]
+) -> list[ModelScores]:
+    pairs, prompts = within_limit(read_pairs(bench), settings.limit), Prompts(settings.prompts)
+    waiting = [Local(model, settings.max_image_tokens) for model in models]
+    names = [local.source.name for local in waiting]
+    kinds = defaultdict(list)
+    for index, pair in enumerate(pairs):
+        if isinstance(kind := pair.row.get("kind"), str):
+            kinds[kind].append(index)
+
+    with session(out, ("answers.jsonl", "summary.json"), {"the command": "eval answers"}) as store:
+        marks = []
+        while waiting:  # Each model is let go before the next is loaded.
+            local = waiting.pop(0)
+            known_as = f"{local.source.identity} {local.max_image_tokens}"
+            marks.append(stored_marks(known_as, local.engine, pairs, prompts, store, "answering"))
+        scores = [
+            ModelScores(
+                name,
+                _score(pairs, own, marks[0], range(len(pairs))),
+                {kind: _score(pairs, own, marks[0], rows) for kind, rows in kinds.items()},
+            )
+            for name, own in zip(names, marks, strict=True)
+        ]
+        rows = (
+            {**pair.row, "model": name, **asdict(mark)}
+            for name, own in zip(names, marks, strict=True)
+            for pair, mark in zip(pairs, own, strict=True)
+        )
+        disk.write_rows(out / "answers.jsonl", rows)
+        disk.write_json(out / "summary.json", {"models": [asdict(score) for score in scores]})
+
+    for result in scores:
+        say(f"\n{result.model}", "bold")
+        for kind, score in {"all rows": result.overall, **result.by_kind}.items():
+            accuracy = score.accuracy
+            alone = f"{accuracy.mean:.1%} on {score.rows} rows"
+            alone += f" (95% interval {accuracy.low:.1%} to {accuracy.high:.1%})"
+            said = describe(score.against_first) if score.against_first else alone
+            say(f"  {kind}: {said}; {score.unparsed} unparsed")
+    say(f"\nEvery reply: {out / 'answers.jsonl'}")
+    return scores

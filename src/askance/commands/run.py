@@ -1,0 +1,77 @@
+"""`ask` and `evolve`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from askance import disk
+from askance.commands.session import session, work_of
+from askance.engines.embedded.local import Local
+from askance.errors import UserError
+from askance.images.find import find_images
+from askance.pairs import identity, read_pairs
+from askance.questions.prompts import Prompts
+from askance.reports.run_report import write_report
+from askance.reports.terminal import say_summary
+from askance.results import Summary
+from askance.runs import pool
+from askance.runs.context import read_examples, stored_self_test
+from askance.runs.identity import hold_to
+from askance.runs.rounds import Run
+from askance.runs.summarise import notes
+from askance.seeds import fingerprint
+from askance.settings import Settings, Training
+
+OUTPUTS = ("round-*", "model", "summary.json", "report.html", "report")
+MOST_ROUNDS = 100
+# These are held to elsewhere, by content or only once training starts, or may change freely.
+_NOT_COMPARED = {"model", "max_image_tokens", "prompts", "examples", "benchmark", "limit"}
+_NOT_COMPARED |= {"gate", "embedder"} | set(Training.model_fields) - {"seed"}
+
+
+def run(images: Path, out: Path, settings: Settings, rounds: int | None) -> Summary:
+    """With `rounds` of None, ask once and train nothing."""
+    if rounds is not None and not 1 <= rounds <= MOST_ROUNDS:
+        raise UserError(f"--rounds is {rounds}; it must be from 1 to {MOST_ROUNDS}.")
+    paths = find_images(images)
+    prompts, examples = Prompts(settings.prompts), read_examples(settings)
+    benchmark = read_pairs(Path(settings.benchmark)) if settings.benchmark and rounds else []
+    local = Local(settings.model, settings.max_image_tokens)
+    work = {"the command": "ask or evolve", **work_of(local, prompts)}
+    work |= settings.model_dump(mode="json", exclude=_NOT_COMPARED)
+    work["the examples' text"] = fingerprint(examples)
+
+    with session(out, OUTPUTS, work) as store:
+        reached = store.last_round() if store.note("training") else 0
+        if reached > (rounds or 0):
+            raise UserError(
+                f"{out} holds an `evolve` run that has reached round {reached}. Resume it with "
+                f"`evolve --rounds {reached}` or more, or choose another --out."
+            )
+        if rounds:
+            chosen = {"gate": settings.gate, "the benchmark's rows": identity(benchmark)}
+            hold_to(store, "training", settings.training().model_dump() | chosen)
+        used = pool.gather(images, paths, settings, store)
+        loop = Run(out, settings, prompts, examples, benchmark, local, store, used)
+        if rounds:
+            loop.evolve(rounds)
+        else:
+            loop.ask()
+        summary = Summary(
+            model=loop.base,
+            settings=settings.model_dump(mode="json")
+            | {"max_image_tokens": local.max_image_tokens},
+            images_used=len(used.views),
+            images_held_out=len(used.held_out),
+            images_asked=len(loop.asker.newly_asked),
+            skipped=used.skipped,
+            self_test=stored_self_test(store),
+            rounds=loop.rounds,
+            best=loop.best if loop.rounds[0].trained else None,
+            notes=list(notes(loop.rounds, settings, len(used.views))),
+        )
+        disk.write_json(out / "summary.json", asdict(summary))
+        write_report(out, summary, loop.results)
+    say_summary(summary, images, out)
+    if rounds and not summary.rounds[-1].kept:
+        raise UserError(f"Stopped: round {len(summary.rounds)} kept no question to train on.")
+    return summary

@@ -1,0 +1,1 @@
+"""Measuring models: their answers, their questions, and how sure a difference is."""

@@ -1,0 +1,92 @@
+"""The settings that are also keyword arguments and flags. `settings.Settings` has them all."""
+
+from pathlib import Path
+from typing import Annotated, Literal, TypedDict
+
+from cyclopts import Parameter
+
+
+class EvalOptions(TypedDict, total=False):
+    seed: Annotated[
+        int, Parameter(help="Sets the order of the images and every sample. By default 0.")
+    ]
+    limit: Annotated[int, Parameter(help="Use at most this many images.")]
+    max_image_tokens: Annotated[
+        int,
+        Parameter(
+            help="The pixel budget for asking, training and evaluation. By default 1,024; for "
+            "SmolVLM one tile; for a model that askance trained, its own."
+        ),
+    ]
+    config: Annotated[str | Path, Parameter(help="A TOML file of settings. Flags take precedence.")]
+
+
+class Options(EvalOptions, total=False):
+    model: Annotated[
+        str | Path,
+        Parameter(
+            help="A hub id, a local folder, or a model folder that askance wrote. By default "
+            "Qwen3-VL-4B on a GPU that holds it, otherwise SmolVLM-500M."
+        ),
+    ]
+    recipe: Annotated[
+        Literal["grounded", "paper"],
+        Parameter(
+            help="grounded (the default) measures each claim; paper is the published method."
+        ),
+    ]
+
+
+class AskOptions(Options, total=False):
+    pairs: Annotated[
+        int, Parameter(help="The most questions to keep in a round, spread evenly over the images.")
+    ]
+    per_image: Annotated[
+        int, Parameter(help="The most questions to keep for one image in a round.")
+    ]
+    focus: Annotated[
+        str,
+        Parameter(
+            help='What the questions should be about, such as "stock levels and price labels".'
+        ),
+    ]
+    examples: Annotated[
+        str | Path,
+        Parameter(help="A question-answer file whose questions show the kind that you want."),
+    ]
+    held_out: Annotated[
+        float,
+        Parameter(help="The share of images whose questions become a test set. By default 0.1."),
+    ]
+    split: Annotated[
+        Literal["scene", "subfolder"],
+        Parameter(
+            help="What stays on one side of that split: near-duplicates (the default), or whole "
+            "subfolders."
+        ),
+    ]
+    rewrite: Annotated[
+        bool, Parameter(help="Rewrite proposals into harder questions. On by default.")
+    ]
+    filter: Annotated[bool, Parameter(help="Run the recipe's checks. On by default.")]
+
+
+class TrainOptions(Options, total=False):
+    formats: Annotated[
+        Literal["both", "asking", "answering"], Parameter(help="What to teach. By default both.")
+    ]
+    tuning: Annotated[
+        Literal["lora", "full"],
+        Parameter(help="An adapter (the default), or all the language model's weights."),
+    ]
+    epochs: Annotated[int, Parameter(help="Passes over the pairs.")]
+    learning_rate: Annotated[float, Parameter(help="The peak of a cosine schedule with warm-up.")]
+
+
+class EvolveOptions(AskOptions, TrainOptions, total=False):
+    benchmark: Annotated[
+        str | Path,
+        Parameter(
+            help="A labelled question-answer file that each round's model must not do worse on."
+        ),
+    ]

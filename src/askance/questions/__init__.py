@@ -1,0 +1,1 @@
+"""The method for one image. It knows nothing of batching, files or any concrete engine."""

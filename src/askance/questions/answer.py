@@ -1,0 +1,189 @@
+"""Careful answers: from probes, crops, the mirror and both orders of the options.
+
+The gap between these and what the model says unaided is what training can teach it.
+"""
+
+import asyncio
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from string import ascii_uppercase
+
+from askance.images.views import View
+from askance.questions.matching import same_answer
+from askance.questions.probes import BOTTOM, LEFT, RIGHT, TOP, TRIMMED, Probes, how_many, logit
+from askance.questions.reading import Reading, read
+from askance.questions.records import Medium
+from askance.questions.replies import short_answer
+from askance.questions.words import indefinite, words
+
+# What makes a margin of 1, in the thresholds' units. Set on the development photos.
+PRESENT = 3.5
+ABSENT = 4.5
+ONE_SIDE = 5.0
+APART = 7.0
+COUNTED = 1.2
+COMPARED = 1.0
+AFFIRMED = 4.0
+WORDED = 1.5
+LEAD = 0.5
+CLAIMED = 2.0
+_HANDED = re.compile(r"(?i)\b(left|right|clock|time|clockwise|direction|facing|east|west)")
+
+
+@dataclass(frozen=True)
+class Careful:
+    answer: str
+    margin: float
+    """How sure it is; 1 is enough unless the self-test asks for more."""
+    agreement: float = 1.0
+    """The share of the views that give this answer."""
+
+
+async def careful_answer(
+    probes: Probes, question: str, reading: Reading, medium: Medium, choices: Sequence[str] = ()
+) -> Careful:
+    if reading.kind == "presence":
+        return await _presence(probes, reading)
+    if reading.kind in ("side", "order", "height", "nearer", "larger"):
+        return await _on_axis(probes, reading)
+    if reading.inner:
+        picked = await _on_axis(probes, reading.inner)
+        direct = f"What color is the {picked.answer}?"
+        colour = await _open(probes, direct, read(direct), medium)
+        return replace(colour, margin=min(colour.margin, picked.margin))
+    if reading.form == "number" and medium == "photo":
+        return await _count(
+            probes, how_many(*reading.things) if reading.kind == "count" else question
+        )
+    if reading.form == "yes-no":
+        return await _yes_or_no(probes, question, reading, medium)
+    if choices:
+        views = await _views(probes, question, reading, medium)
+        return await _lettered(probes, views, question, choices)
+    return await _open(probes, question, reading, medium)
+
+
+async def _presence(probes: Probes, reading: Reading) -> Careful:
+    scores = await asyncio.gather(*map(probes.presence, reading.things))
+    if reading.form == "thing":
+        there = reading.things[scores.index(max(scores))]
+        return Careful(there, min(max(scores) / PRESENT, -min(scores) / ABSENT))
+    least = min(scores)
+    return Careful("yes", least / PRESENT) if least > 0 else Careful("no", -least / ABSENT)
+
+
+async def _on_axis(probes: Probes, reading: Reading) -> Careful:
+    """Where the first thing is along the axis: from the middle, or from the second thing."""
+    agreement = 1.0
+    if reading.axis in ("side", "height"):
+        first, *second = await asyncio.gather(
+            *(probes.toward(reading.axis, t) for t in reading.things)
+        )
+        score = (first - second[0]) / APART if second else first / ONE_SIDE
+    else:
+        asked = "looks larger" if reading.axis == "larger" else "is farther from the camera"
+        views = [probes.view, probes.view.mirror()]
+        winner = await _lettered(probes, views, f"Which {asked}?", reading.things)
+        score = max(0, winner.margin) * (1 if winner.answer == reading.things[0] else -1)
+        agreement = winner.agreement
+    holds = reading.sign(reading.ends[0]) * score > 0
+    options = {"end": reading.ends, "thing": reading.things}.get(reading.form, ("yes", "no"))
+    return Careful(options[0 if holds else 1], abs(score), agreement)
+
+
+async def _count(probes: Probes, question: str) -> Careful:
+    views = probes.view, probes.view.mirror()
+    counts = await asyncio.gather(*(probes.tally(view, question) for view in views))
+    best = counts[0].best
+    odds = fmean(count.log_odds(best) for count in counts) / probes.context.thresholds.unit
+    # Only a first digit is read, so 1 may be the start of 12.
+    in_full = await probes.reply(probes.view, question)
+    margin = 0.0 if re.search(r"\d\d", in_full.text) else odds / COUNTED
+    return Careful(best, margin, fmean(count.best == best for count in counts))
+
+
+async def _lettered(
+    probes: Probes, views: Sequence[View], question: str, options: Sequence[str]
+) -> Careful:
+    """Each view is asked with the options in both orders, since a model favours a letter."""
+    letters = ascii_uppercase[: len(options)]
+
+    async def odds(view: View, order: Sequence[str]) -> dict[str, float]:
+        choice = await probes.choose(
+            view, probes.context.prompts.answering(question, order), letters
+        )
+        return {
+            option: choice.log_odds(letter) for letter, option in zip(letters, order, strict=True)
+        }
+
+    asked = await asyncio.gather(
+        *(odds(v, order) for v in views for order in (options, options[::-1]))
+    )
+    best = max(options, key=lambda option: fmean(one[option] for one in asked))
+    margin = fmean(one[best] for one in asked) / probes.context.thresholds.unit / COMPARED
+    return Careful(best, margin, fmean(max(one, key=one.__getitem__) == best for one in asked))
+
+
+async def _views(probes: Probes, question: str, reading: Reading, medium: Medium) -> list[View]:
+    """The whole image, a second form of it, and the half that holds what is asked about."""
+    handed = medium != "photo" or reading.kind == "written" or _HANDED.search(question)
+    views = [probes.view, probes.half(TRIMMED) if handed else probes.view.mirror()]
+    if medium == "photo" and reading.assumed and not _HANDED.search(question):
+        names = [phrase.name for phrase in reading.assumed]
+        sides = await asyncio.gather(*(probes.toward("side", name) for name in names))
+        if min(sides) > ONE_SIDE / 2 or max(sides) < -ONE_SIDE / 2:
+            views.append(probes.half(RIGHT if sides[0] > 0 else LEFT))
+    return views
+
+
+async def _yes_or_no(probes: Probes, question: str, reading: Reading, medium: Medium) -> Careful:
+    views = await _views(probes, question, reading, medium)
+    leans = list(await asyncio.gather(*(probes.holds(view, question) for view in views)))
+    sign = 1 if leans[0] > 0 else -1
+    if sign > 0 and medium == "photo" and {"left", "right"} & set(words(question)):
+        # What is true of a side is false in the mirror. A model that says yes to both is guessing.
+        leans.append(-await probes.holds(probes.view.mirror(), question))
+    margin = sign * fmean(leans) / AFFIRMED
+    return Careful("yes" if sign > 0 else "no", margin, fmean(sign * lean > 0 for lean in leans))
+
+
+async def _open(probes: Probes, question: str, reading: Reading, medium: Medium) -> Careful:
+    unit = probes.context.thresholds.unit
+
+    def sureness(log_probability: float) -> float:
+        return 1 + (logit(math.exp(log_probability)) / unit - LEAD) / WORDED
+
+    views = await _views(probes, question, reading, medium)
+    replies = await asyncio.gather(*(probes.reply(view, question) for view in views))
+    answer, *others = map(short_answer, replies)
+    agree = [True, *(same_answer(answer, other, question) for other in others)]
+    margin = sureness(fmean(reply.log_probability for reply in replies))
+    if not all(agree) or margin < 0:
+        return Careful(answer, margin, fmean(agree))
+    if medium != "photo" or reading.kind == "written":
+        # Small print is misread the same way twice, unless it is enlarged.
+        boxes = (LEFT, RIGHT) if medium == "photo" else (TOP, BOTTOM, LEFT, RIGHT)
+        for box in boxes:
+            if found := same_answer(answer, (await probes.reply(probes.half(box), question)).text):
+                break
+        agree.append(found)
+    elif claim := as_claim(question, answer):
+        margin = min(margin, 1 + await probes.holds(views[-1], claim) / CLAIMED)
+    return Careful(answer, margin, fmean(agree))
+
+
+def as_claim(question: str, answer: str) -> str | None:
+    """The answer put back as a yes-or-no question, for the forms where that is mechanical."""
+    said = answer.lower()
+    if match := re.fullmatch(r"(?i)what colou?r (is|are) (.+)\?", question):
+        return f"{match[1].capitalize()} {match[2]} {said}?"
+    if match := re.fullmatch(
+        r"(?i)what (is|are) (the .+?) (?:doing|(\w+ing(?: \w+)?))\?", question
+    ):
+        return " ".join(filter(None, (match[1].capitalize(), match[2], match[3], said))) + "?"
+    if match := re.fullmatch(r"(?i)what is ((?:on|in|under|behind|next to) the .+)\?", question):
+        return f"Is there {indefinite(said)} {match[1]}?"
+    return None

@@ -1,0 +1,183 @@
+"""The self-test: planted errors set the thresholds for this model, and more of them test those.
+
+No labels are needed. A thing named in one image is mostly not in another, and the mirror image,
+encoded afresh, gives a second reading of every answer for the first to be contradicted by.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from statistics import median
+
+from askance.engines.concurrency import run_each
+from askance.images.views import View
+from askance.questions.answer import Careful
+from askance.questions.checks import Case, examine
+from askance.questions.compose import compose
+from askance.questions.look import measured_scene, named_things
+from askance.questions.matching import same_answer
+from askance.questions.probes import Probes, is_there
+from askance.questions.propose import propose_freely
+from askance.questions.reading import CLOSED, flipped
+from askance.questions.records import Candidate, Context, Scene
+from askance.questions.replies import Unusable
+from askance.results import SelfTest, Tally, Thresholds
+from askance.seeds import derive_seed
+
+LEAST_GAP = 2.0
+"""Log-odds between own and swapped things. Any less, and the model is not seeing the image."""
+GAP_IN_UNITS = 14
+TOLERATED = 0.05
+"""The share of planted wrong answers that a kind's bar may let through."""
+LEAST_TRIALS = 4
+LEAST_YIELD = 0.2
+"""A kind is dropped if fewer of its questions than this get the same sure answer twice."""
+_TRUTH = ("premises", "answer", "views")
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One question, answered on the image and again on its mirror."""
+
+    probes: Probes
+    scene: Scene
+    question: str
+    kind: str
+    first: Careful
+    second: Careful
+    confirmed: bool
+    """Whether the two say the same."""
+
+
+def self_test(views: Sequence[View], context: Context) -> SelfTest:
+    """The first half of the views sets the thresholds; the second half is reported."""
+    width, half = context.base.width, (len(views) + 1) // 2
+    probes = [Probes(view, context) for view in views]
+    thresholds = _scale(probes[: max(2, half)]) if len(views) > 1 else Thresholds()
+
+    def lot(members: list[Probes]) -> list[_Trial]:
+        for member in members:
+            member.context = replace(context, thresholds=thresholds)
+        return [trial for trials in run_each(_trials, members, width) for trial in trials]
+
+    thresholds = _set_bars(thresholds, lot(probes[:half]))
+    second = [trial for trial in lot(probes[half:]) if trial.kind not in thresholds.dropped]
+    wrong = [(t.probes, t, answer) for t in second if (answer := _wrong_answer(t, second))]
+    sure = [t for t in second if t.confirmed and t.first.margin >= 1 and t.first.answer != "no"]
+    swapped = [(probes[probes.index(t.probes) - 1], t, t.first.answer) for t in sure]
+    planted = {
+        name: Tally(sum(run_each(_gets_through, errors, 4 * width)), len(errors))
+        for name, errors in (("wrong answers", wrong), ("swapped images", swapped))
+    }
+    return SelfTest(thresholds, len(views) - half, planted)
+
+
+def _scale(lot: list[Probes]) -> Thresholds:
+    """Place the model's log-odds between its own things and things named for other images."""
+
+    async def names(probes: Probes) -> list[str]:
+        return (await named_things(probes))[:5]
+
+    async def odds(item: tuple[Probes, str]) -> float | None:
+        try:
+            return await item[0].raw_odds(item[0].view, is_there(item[1]))
+        except Unusable:
+            return None
+
+    named = run_each(names, lot, len(lot))
+    own = [(probes, name) for probes, some in zip(lot, named, strict=True) for name in some]
+    swapped = [(p, n) for i, p in enumerate(lot) for n in named[i - 1] if n not in named[i]]
+    high, low = ([x for x in run_each(odds, g, 64) if x is not None] for g in (own, swapped))
+    if min(len(high), len(low)) < LEAST_TRIALS:
+        return Thresholds()
+    gap = median(high) - median(low)
+    if gap < LEAST_GAP:
+        return Thresholds(dropped=CLOSED)
+    # In a folder of like scenes the swapped things are often there too, which narrows the gap
+    # and lifts its middle. A model is therefore never trusted more than the defaults trust it.
+    return Thresholds(
+        round((median(high) + median(low)) / 2, 2), round(max(1, gap / GAP_IN_UNITS), 2)
+    )
+
+
+async def _trials(probes: Probes) -> list[_Trial]:
+    context, view = probes.context, probes.view
+    seed = derive_seed(context.settings.seed, view.digest, "look")
+    try:
+        scene = await measured_scene(probes, seed)
+    except Unusable:
+        return []
+    mirror = Probes(view.mirror(), context) if scene.medium == "photo" else probes
+
+    async def trial(kind: str | None, turn: int) -> _Trial | None:
+        random = Random(derive_seed(seed, kind, turn))
+        try:
+            if kind:
+                question = await compose(kind, probes, scene, (), random)
+            else:
+                question = (await propose_freely(view, context, random)).question
+            case = Case(probes, scene.medium, question or "")
+            if (await examine(case, Candidate(case.question), ("form", "premises"))).reason:
+                return None
+            first = await case.answer()
+            if not kind:
+                kind, second = case.reading.kind, first
+            else:
+                second = await Case(mirror, scene.medium, flipped(case.question)).answer()
+        except Unusable:
+            return None
+        answer = flipped(second.answer)
+        second = replace(second, answer=answer)
+        return _Trial(
+            probes, scene, case.question, kind, first, second, case.agrees(answer, first.answer)
+        )
+
+    plan = [*((kind, 0) for kind in CLOSED), (None, 0), (None, 1)]
+    return [t for t in await asyncio.gather(*(trial(*item) for item in plan)) if t]
+
+
+def _set_bars(thresholds: Thresholds, trials: list[_Trial]) -> Thresholds:
+    """Raise a kind's bar over the answers the mirror contradicts; drop it if little is left."""
+    by_kind = defaultdict(list)
+    for trial in trials:
+        by_kind[trial.kind].append(trial)
+    bars, dropped = {}, list(thresholds.dropped)
+    for kind in CLOSED:
+        some = by_kind[kind]
+        errors = sorted((t.first.margin for t in some if not t.confirmed), reverse=True)
+        errors = errors[int(TOLERATED * len(some)) :]
+        if errors and errors[0] >= 1:
+            bars[kind] = round(errors[0] + 0.05, 2)
+        sure = [t for t in some if t.first.margin >= bars.get(kind, 1) and t.first.agreement == 1]
+        if (
+            len(some) >= LEAST_TRIALS
+            and len(sure) < LEAST_YIELD * len(some)
+            and kind not in dropped
+        ):
+            dropped.append(kind)
+    return replace(thresholds, bars=bars, dropped=tuple(dropped))
+
+
+def _wrong_answer(trial: _Trial, others: Sequence[_Trial]) -> str | None:
+    """An answer that contradicts the second reading."""
+    reading, right = (
+        Case(trial.probes, trial.scene.medium, trial.question).reading,
+        trial.second.answer,
+    )
+    if reading.form == "number":
+        return str(int(right) + 1) if right.isdigit() else None
+    options = {"yes-no": ("yes", "no"), "end": reading.ends, "thing": reading.things}
+    rivals = options.get(reading.form) or [t.first.answer for t in others if t.kind == trial.kind]
+    return next((rival for rival in rivals if not same_answer(rival, right)), None)
+
+
+async def _gets_through(error: tuple[Probes, _Trial, str]) -> bool:
+    probes, trial, answer = error
+    case = Case(probes, trial.scene.medium, trial.question, answer)
+    case.strictness = 1.0
+    try:
+        return (await examine(case, Candidate(trial.question), _TRUTH)).reason is None
+    except Unusable:
+        return False

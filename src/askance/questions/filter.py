@@ -1,0 +1,79 @@
+"""Section 3.3: M0 reviews a rewrite against its proposal."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from askance.engines.base import Prompt, Sampling
+from askance.images.views import View
+from askance.questions.records import Candidate, Context
+from askance.questions.replies import Form, fill_in
+from askance.questions.words import overlap
+
+MOST_OVERLAP = 0.82
+"""The authors' own limit."""
+
+
+class Entity(Form):
+    name: Annotated[str, Field(max_length=30)]
+    seen: Literal["easy", "hard"]
+
+
+class Demands(Form):
+    entities: Annotated[list[Entity], Field(min_length=1, max_length=5)]
+    reasoning_steps: Annotated[int, Field(ge=0, le=9)]
+
+    @property
+    def perception(self) -> int:
+        return sum(2 if entity.seen == "hard" else 1 for entity in self.entities)
+
+
+class Review(Form):
+    original: Demands
+    rewrite: Demands
+    answerable: bool
+    grounded: bool
+    agrees_with_answer: bool
+    single: bool
+    definite: bool
+    more_than_rephrasing: bool
+
+
+_VALID = {
+    "answerable": "unanswerable",
+    "grounded": "not grounded",
+    "agrees_with_answer": "answer does not fit",
+    "single": "compound question",
+    "definite": "no definite answer",
+}
+
+
+async def review(candidate: Candidate, view: View, context: Context) -> Candidate:
+    """With rewriting off there is nothing to be harder than, so only validity is asked for."""
+    checks, rewritten = context.settings.checks, context.settings.rewrite
+    if rewritten and "overlap" in checks:
+        shared = overlap(candidate.question, candidate.proposal)
+        candidate = replace(candidate, figures={"overlap": round(shared, 3)})
+        if shared >= MOST_OVERLAP:
+            return candidate.rejected("a rephrasing")
+    if "review" not in checks:
+        return candidate
+    text = context.prompts.fill(
+        "paper-filter",
+        proposal=candidate.proposal,
+        proposal_answer=candidate.proposal_answer,
+        question=candidate.question,
+        answer=candidate.answer,
+    )
+    form = await fill_in(context.base, Review, Prompt(text, (view,)), Sampling(400))
+    gains = {
+        "perception_gain": form.rewrite.perception - form.original.perception,
+        "reasoning_gain": form.rewrite.reasoning_steps - form.original.reasoning_steps,
+    }
+    reasons = [reason for field, reason in _VALID.items() if not getattr(form, field)]
+    if rewritten and not form.more_than_rephrasing:
+        reasons.append("a rephrasing")
+    if rewritten and max(gains.values()) <= 0:
+        reasons.append("no harder than its proposal")
+    return replace(candidate, figures=candidate.figures | gains, reason=next(iter(reasons), None))

@@ -1,0 +1,54 @@
+"""The method for one image: look; then propose, rewrite, answer and check, up to the quota."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from random import Random
+
+from askance.questions.grounded import GroundedSteps
+from askance.questions.paper import PaperSteps
+from askance.questions.records import Candidate, Context, Findings, Scene, Task, Turn
+from askance.questions.replies import Unusable
+from askance.questions.select import REPEAT
+from askance.questions.words import normal
+from askance.seeds import derive_seed
+
+Stage = Callable[[Candidate, Turn], Awaitable[Candidate]]
+
+
+async def ask_about(task: Task, context: Context) -> Findings:
+    settings, digest = context.settings, task.view.digest
+    steps = (GroundedSteps if settings.grounding == "measured" else PaperSteps)(task, context)
+    try:
+        scene = task.scene or await steps.look(derive_seed(settings.seed, digest, "look"))
+    except Unusable as error:
+        return Findings(Scene(), [Candidate("", reason=error.reason, notes={"reply": error.text})])
+    asked: set[str] = set()
+
+    def unless_repeat(candidate: Candidate) -> Candidate:
+        key = normal(candidate.question)
+        reason = candidate.reason or (REPEAT if key in asked else task.objection(candidate))
+        asked.add(key)
+        return replace(candidate, reason=reason)
+
+    async def through(stages: Sequence[Stage], turn: int, candidate: Candidate) -> Candidate:
+        for stage in stages:
+            if candidate.reason is None:
+                seed = derive_seed(settings.seed, digest, task.round, stage.__name__, turn)
+                try:
+                    candidate = await stage(candidate, Turn(scene, turn, Random(seed)))
+                except Unusable as error:
+                    candidate = candidate.rejected(error.reason).noted(reply=error.text)
+        return candidate
+
+    drafting = [steps.propose, *[steps.rewrite] * settings.rewrite]
+    judging = [steps.check if settings.filter else steps.answer]
+    done: list[Candidate] = []
+    most = task.quota * settings.tries
+    # Never more candidates in hand than places left, so no work is spent past the quota.
+    while room := min(task.quota - sum(c.reason is None for c in done), most - len(done)):
+        turns = range(len(done), len(done) + room)
+        drafts = await asyncio.gather(*(through(drafting, turn, Candidate("")) for turn in turns))
+        fresh = zip(turns, map(unless_repeat, drafts), strict=True)
+        done += await asyncio.gather(*(through(judging, *item) for item in fresh))
+    return Findings(scene, done)

@@ -1,0 +1,114 @@
+"""Simple questions about one image, compared across its views.
+
+A small model that is asked outright which of two things is on the left is right half the time.
+Asked only whether each is in the left half and in the right half, it tells far more.
+"""
+
+import asyncio
+import math
+from collections.abc import Coroutine, Sequence
+from statistics import fmean
+from typing import Any, TypeVar
+
+from askance.engines.base import Choice, Prompt, Reply, Sampling
+from askance.images.views import Box, View
+from askance.questions.records import Context
+from askance.questions.replies import Unusable
+from askance.questions.words import indefinite, plural, singular
+
+T = TypeVar("T")
+# Halves overlap, so that a thing in the middle is in both and gets no side.
+LEFT: Box = (0, 0, 0.55, 1)
+RIGHT: Box = (0.45, 0, 1, 1)
+TOP: Box = (0, 0, 1, 0.55)
+BOTTOM: Box = (0, 0.45, 1, 1)
+TRIMMED: Box = (0.02, 0.02, 0.99, 0.99)
+YES_NO = ("yes", "no")
+DIGITS = tuple("0123456789")
+LEAST_MASS = 0.3
+ANSWER_TOKENS = 16
+
+
+class Probes:
+    """M0's readings of one image. Each is taken once. Log-odds come in the thresholds' units."""
+
+    def __init__(self, view: View, context: Context) -> None:
+        self.view = view
+        self.context = context
+        self._taken: dict[object, asyncio.Future[Any]] = {}
+
+    def _once(self, key: object, reading: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+        if key in self._taken:
+            reading.close()
+        else:
+            self._taken[key] = asyncio.ensure_future(reading)
+        return self._taken[key]
+
+    def half(self, box: Box) -> View:
+        """A part of the image as it is shown, so that on a mirror LEFT is the mirror's left."""
+        left, top, right, bottom = box
+        return self.view.crop((1 - right, top, 1 - left, bottom) if self.view.mirrored else box)
+
+    async def choose(self, view: View | None, text: str, labels: Sequence[str]) -> Choice:
+        # Some models spend their first token on Markdown, or on a label for the answer.
+        for opening in ("", "Answer:", "**"):
+            prompt = Prompt(text, (view,) if view else (), opening)
+            choice = await self._once((prompt, *labels), self.context.base.choose(prompt, labels))
+            if choice.mass >= LEAST_MASS:
+                return choice
+        raise Unusable("would not choose", f"{choice.mass:.0%} on {', '.join(labels)}: {text}")
+
+    async def reply(self, view: View | None, question: str) -> Reply:
+        """The plain greedy answer."""
+        prompt = Prompt(self.context.prompts.answering(question), (view,) if view else ())
+        return await self._once(prompt, self.context.base.generate(prompt, Sampling(ANSWER_TOKENS)))
+
+    async def raw_odds(self, view: View | None, question: str) -> float:
+        text = self.context.prompts.fill("probe-claim", question=question)
+        return (await self.choose(view, text, YES_NO)).log_odds("yes")
+
+    async def holds(self, view: View | None, question: str) -> float:
+        """How far the model leans to yes."""
+        thresholds = self.context.thresholds
+        return (await self.raw_odds(view, question) - thresholds.centre) / thresholds.unit
+
+    async def seen(self, view: View, name: str) -> float:
+        return await self.holds(view, is_there(name))
+
+    async def presence(self, name: str) -> float:
+        """The whole image gives context, and the better half gives detail."""
+        views = self.view, self.half(LEFT), self.half(RIGHT)
+        whole, *halves = await asyncio.gather(*(self.seen(view, name) for view in views))
+        return (whole + max(halves)) / 2
+
+    async def toward(self, axis: str, name: str) -> float:
+        """How much more it is in the right half than the left, or the bottom than the top."""
+        boxes = (LEFT, RIGHT) if axis == "side" else (TOP, BOTTOM)
+        low, high = await asyncio.gather(*(self.seen(self.half(box), name) for box in boxes))
+        return high - low
+
+    async def tally(self, view: View, question: str) -> Choice:
+        return await self.choose(
+            view, self.context.prompts.fill("probe-count", question=question), DIGITS
+        )
+
+    async def once(self, name: str) -> float:
+        """Log-odds that there is no second one."""
+        views = self.view, self.view.mirror()
+        counts = await asyncio.gather(*(self.tally(view, how_many(name)) for view in views))
+        shares = [(c.probabilities["0"] + c.probabilities["1"]) / c.mass for c in counts]
+        return fmean(map(logit, shares)) / self.context.thresholds.unit
+
+
+def is_there(name: str) -> str:
+    if name == singular(name):
+        return f"Is there {indefinite(name)} in the image?"
+    return f"Are there any {name} in the image?"
+
+
+def how_many(name: str) -> str:
+    return f"How many {plural(name)} are there?"
+
+
+def logit(probability: float) -> float:
+    return math.log((probability + 1e-9) / (max(0.0, 1 - probability) + 1e-9))

@@ -1,0 +1,112 @@
+"""Section 3.2: the frozen M0 rewrites a proposal into a harder question."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from askance.engines.base import Prompt, Sampling
+from askance.images.views import View
+from askance.questions.checks import flaw
+from askance.questions.propose import Question, steering, write_question
+from askance.questions.records import Candidate, Context, Medium, Scene, Task
+from askance.questions.replies import Form, fill_in, plain_line
+from askance.questions.words import content_words, overlap
+
+TEMPERATURE = 0.7
+DIRECTIONS = {
+    "inspection": "calling for a closer look at something small, hidden or easy to miss",
+    "grounding": "resting on several pieces of visible evidence",
+    "context": "calling for an inference from the context",
+    "spatial": "calling for reasoning about where things are in relation to each other",
+}
+_OPENINGS = {
+    "photo": (
+        "What",
+        "What",
+        "What object",
+        "What object is the {thing}",
+        "What color is the {thing}",
+        "What color is the {thing}'s",
+    ),
+    "chart": (
+        "What is the title",
+        "Which",
+        "What is the label of the",
+        "What color is the",
+        "What is the highest",
+    ),
+    "document": (
+        "What is the title",
+        "What is the first",
+        "What is the date",
+        "What is the",
+        "Who",
+    ),
+    "screenshot": (
+        "What is the name of the",
+        "What is the title",
+        "Which",
+        "What is written",
+        "What is the first",
+    ),
+}
+Sentence = Annotated[str, Field(max_length=100)]
+
+
+class Rewrite(Form):
+    question: Question
+    visible_evidence: Sentence
+    intermediate_inference: Sentence
+    reasoning_steps: Annotated[list[Sentence], Field(min_length=2, max_length=3)]
+    why_harder: Sentence
+    answer_type: Literal["phrase", "entity", "comparison", "count", "yes/no"]
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+async def rewrite_by_form(
+    proposal: Candidate, task: Task, scene: Scene, context: Context, turn: int, random: Random
+) -> Candidate:
+    """The paper's rewrite. The strategies alternate, once the bank has examples to give."""
+    prompts, direction = context.prompts, list(DIRECTIONS)[turn // 2 % len(DIRECTIONS)]
+    examples = task.bank.similar(task.view.digest, scene.facts) if turn % 2 else []
+    if examples:
+        help = prompts.fill("paper-from-examples", examples=_bullets(examples))
+    else:
+        help = prompts.fill("paper-from-facts", facts=_bullets(scene.facts))
+    text = prompts.fill(
+        "paper-rewrite", help=help, direction=DIRECTIONS[direction], question=proposal.question
+    )
+    prompt = Prompt(text + steering(context, random), (task.view,))
+    sampling = Sampling(320, context.settings.temperature, seed=random.getrandbits(31))
+    form = await fill_in(context.base, Rewrite, prompt, sampling)
+    return replace(proposal, question=plain_line(form.question)).noted(
+        direction=direction,
+        strategy="examples" if examples else "facts",
+        evidence=form.visible_evidence,
+        answer_type=form.answer_type,
+    )
+
+
+async def rewrite_freely(
+    proposal: str, view: View, thing: str, medium: Medium, context: Context, random: Random
+) -> str:
+    """In the model's own words, about a confirmed thing."""
+    prompts, steer = context.prompts, steering(context, random)
+    direction = random.choice(list(DIRECTIONS.values()))
+    text = prompts.fill("rewrite", thing=thing, direction=direction, question=proposal)
+    prompt = Prompt(text + steer, (view,))
+    question = await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))
+    on_topic = medium != "photo" or content_words(thing) & content_words(question)
+    if not flaw(question) and on_topic and overlap(question, proposal) < 0.5:
+        return question
+    # A small model answers the proposal or copies it. So it is not shown it, and is started off.
+    openings = [" ".join(example.split()[:3]) for example in context.examples]
+    opening = random.choice(openings or [o.format(thing=thing) for o in _OPENINGS[medium]])
+    prompt = Prompt(prompts.fill("rewrite-simply", thing=thing) + steer, (view,), opening)
+    return await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))

@@ -1,0 +1,44 @@
+"""Messages and progress bars, on standard error."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+LOG_EVERY = 30
+"""Seconds between lines where there is no terminal to redraw a bar on."""
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(message: str, style: str | None = None) -> None:
+    """File names and model text may hold escape codes, which must not reach the terminal."""
+    console.print("".join(c if c.isprintable() or c == "\n" else "?" for c in message), style=style)
+
+
+@contextmanager
+def progress(label: str, total: int, unit: str, done: int = 0) -> Iterator[Callable[[], None]]:
+    """Yield a function to call once for each finished unit. `done` counts toward no rate."""
+    columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
+    began = logged = time.monotonic()
+    count = 0
+    with Progress(
+        *columns, console=console, disable=not console.is_terminal or done == total
+    ) as bar:
+        task = bar.add_task(unit, total=total, completed=done)
+
+        def advance() -> None:
+            nonlocal count, logged
+            count, now = count + 1, time.monotonic()
+            rate = count / max(now - began, 1e-6)
+            left = timedelta(seconds=round((total - done - count) / rate))
+            status = f"{unit}, {60 * rate:,.1f} a minute, {left} left"
+            bar.update(task, advance=1, description=status)
+            if not console.is_terminal and (now - logged > LOG_EVERY or done + count == total):
+                say(f"{label}: {done + count}/{total} {status}")
+                logged = now
+
+        yield advance

@@ -1,0 +1,70 @@
+"""The closing summary of a run."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from askance.reports.progress import say
+from askance.results import Comparison, Round, SelfTest, Summary
+
+MEASURES = {
+    "agreement": "agreement with held-out checked answers",
+    "benchmark": "benchmark accuracy",
+}
+
+
+def describe(result: Comparison) -> str:
+    change = result.difference
+    return (
+        f"{result.before:.1%} to {result.after:.1%} on {result.rows} rows, "
+        f"{100 * change.mean:+.1f} points "
+        f"(95% interval {100 * change.low:+.1f} to {100 * change.high:+.1f})"
+    )
+
+
+def say_counts(counts: Mapping[str, int]) -> None:
+    for name, count in counts.items():
+        say(f"  {count:>6}  {name}")
+
+
+def say_self_test(result: SelfTest) -> None:
+    tallies = (f"{t.through} of {t.total} {name}" for name, t in result.planted.items())
+    say(f"\nSelf-test, planted errors that got through: {'; '.join(tallies)}.")
+    if result.dropped:
+        say(f"This model could not verify, so was not asked: {', '.join(result.dropped)}.")
+
+
+def say_summary(summary: Summary, images: Path, out: Path) -> None:
+    for round in summary.rounds:
+        _say_round(round)
+    if summary.self_test:
+        say_self_test(summary.self_test)
+    for note in summary.notes:
+        say(f"\n{note}", "yellow")
+    say(f"\nReport: {out / 'report.html'}", "bold")
+    if summary.best:
+        say(f"Model:  {out / 'model'} ({summary.best.name})", "bold")
+        command = ["eval", "answers", "YOUR-QA.jsonl", "--model", summary.model.name]
+        command += ["--model", str(out / "model"), "--out", f"{out}-eval"]
+        say(f"Next, compare it on labels of your own: askance {shlex.join(command)}")
+    elif summary.rounds[0].kept:
+        command = ["train", str(out / "round-1" / "questions.jsonl"), "--model", summary.model.name]
+        say(f"Next, train on them: askance {shlex.join([*command, '--out', f'{out}-model'])}")
+        say(f"Or go round again: repeat this command on {images} with `evolve` in place of `ask`.")
+
+
+def _say_round(round: Round) -> None:
+    kept = round.kept + round.test
+    say(
+        f"\nRound {round.number}: kept {kept} of {round.proposed} proposals for {round.images} "
+        f"images ({kept / max(1, round.images):.1f} an image, {round.repeat_rate:.0%} repeats)",
+        "bold",
+    )
+    say_counts(round.rejected)
+    for sample in round.samples:
+        say(f"  {sample['image']}: {sample['question']}  {sample['answer']}", "green")
+    if trained := round.trained:
+        say(f"  Trained on {trained.pairs} pairs.")
+        say(f"  Against {trained.trained_from.name}: {trained.verdict}.")
+        for name, result in trained.comparisons.items():
+            say(f"  {MEASURES[name].capitalize()}: {describe(result)}.")

@@ -1,0 +1,1 @@
+"""The driver: rounds, the store, and the files of a run folder."""

@@ -1,0 +1,37 @@
+"""The JSON Lines views of a round."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from askance import disk
+from askance.questions.records import Candidate
+from askance.runs.asking import Asked
+
+
+def write_round(out: Path, number: int, results: Sequence[Asked]) -> None:
+    def rows(kept: bool, held_out: set[bool]) -> Iterator[dict[str, Any]]:
+        for asked in results:
+            for candidate in asked.candidates:
+                if (candidate.reason is None) == kept and asked.held_out in held_out:
+                    yield _row(asked, candidate)
+
+    folder = out / f"round-{number}"
+    disk.write_rows(folder / "questions.jsonl", rows(True, {False}))
+    disk.write_rows(folder / "rejected.jsonl", rows(False, {False, True}))
+    if number == 1:
+        disk.write_rows(folder / "test.jsonl", rows(True, {True}))
+
+
+def _row(asked: Asked, candidate: Candidate) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "image": str(asked.view.path),
+        "question": candidate.question,
+        "answer": candidate.answer,
+        "kind": candidate.kind,
+        "proposal": candidate.proposal,
+        "proposal_answer": candidate.proposal_answer,
+        **candidate.notes,
+        "figures": candidate.figures,
+    }
+    return row if candidate.reason is None else row | {"reason": candidate.reason}

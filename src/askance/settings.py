@@ -1,0 +1,121 @@
+"""One strict settings model. A recipe is a set of values for it, so an ablation is one change."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from askance.errors import UserError
+
+CheckName = Literal["form", "premises", "answer", "views", "blind", "harder", "overlap", "review"]
+
+
+class Training(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    seed: int = 0
+    formats: Literal["both", "asking", "answering"] = "both"
+    tuning: Literal["lora", "full"] = "lora"
+    lora_rank: PositiveInt = 16
+    """16 is the most that vLLM serves by default."""
+    epochs: PositiveInt = 1
+    learning_rate: PositiveFloat = 2e-4
+    batch_size: PositiveInt = 8
+    """Examples in one update. With both formats, a pair gives two."""
+    warmup: Annotated[float, Field(ge=0, le=1)] = 0.1
+
+
+class Settings(Training):
+    """The defaults are the grounded recipe."""
+
+    model: str | None = None
+    max_image_tokens: Annotated[int, Field(ge=16, le=16384)] | None = None
+    recipe: Literal["grounded", "paper"] = "grounded"
+    prompts: str | None = None
+    """A folder of text files that replace the built-in prompts of the same names."""
+
+    limit: PositiveInt | None = None
+    held_out: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    split: Literal["scene", "subfolder"] = "scene"
+    benchmark: str | None = None
+    focus: Annotated[str, Field(max_length=500)] | None = None
+    examples: str | None = None
+    pairs: PositiveInt | None = None
+    per_image: Annotated[int, Field(ge=1, le=200)] = 4
+    tries: Annotated[int, Field(ge=1, le=50)] = 3
+    """Proposals for each place in an image's quota before it is given up."""
+    temperature: PositiveFloat = 0.9
+    grounding: Literal["measured", "stated"] = "measured"
+    """Whether facts and answers come from probes of the image or from the model's word."""
+    rewrite: bool = True
+    filter: bool = True
+    checks: Annotated[tuple[CheckName, ...], Field(strict=False)] = (
+        "form",
+        "premises",
+        "answer",
+        "views",
+        "blind",
+        "harder",
+    )
+
+    gate: bool = True
+    """Whether a round found worse is set aside. It is reported either way."""
+
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """Measures diversity in `eval questions`."""
+
+    def training(self) -> Training:
+        return Training(**self.model_dump(include=set(Training.model_fields)))
+
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "grounded": {},
+    "paper": {
+        "grounding": "stated",
+        "checks": ("overlap", "review"),
+        "pairs": 10_000,
+        "per_image": 5,
+        "tries": 2,
+        "learning_rate": 2e-5,
+        "batch_size": 2,
+        "gate": False,
+    },
+}
+FULL_TUNING_RATE = 2e-5
+"""An adapter's rate would wreck the weights themselves."""
+
+
+def resolve(options: Mapping[str, Any]) -> Settings:
+    """The recipe's values, overridden by the config file's, overridden by the options."""
+    given = {key: value for key, value in options.items() if value is not None}
+    if config := given.pop("config", None):
+        given = _read_config(Path(config)) | given
+    given = {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
+    if given.get("tuning") == "full":
+        given.setdefault("learning_rate", FULL_TUNING_RATE)
+    try:
+        return Settings(**RECIPES.get(str(given.get("recipe")), {}) | given)
+    except ValidationError as error:
+        raise UserError(" ".join(map(_explain, error.errors()))) from None
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UserError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
+    for key in ("prompts", "model", "embedder", "benchmark", "examples"):
+        if isinstance(values.get(key), str) and (path.parent / values[key]).exists():
+            values[key] = str((path.parent / values[key]).resolve())
+    return values
+
+
+def _explain(error: Any) -> str:
+    key = str(error["loc"][0])
+    if error["type"] == "extra_forbidden":
+        nearest = difflib.get_close_matches(key, Settings.model_fields, n=1, cutoff=0)
+        return f"There is no setting {key!r}. Did you mean {nearest[0]!r}?"
+    return f"The setting {key} is {error['input']!r}: {error['msg'].lower()}."

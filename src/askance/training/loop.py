@@ -1,0 +1,105 @@
+"""Section 3.4: the training loop, resume included."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import accelerate
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from askance import disk
+from askance.engines.embedded.model import Model
+from askance.engines.embedded.sources import CARD
+from askance.errors import UserError
+from askance.reports.progress import progress
+from askance.seeds import fingerprint
+from askance.settings import Training
+from askance.training import weights
+from askance.training.examples import Example, to_batches
+from askance.training.loss import partial_losses
+
+CHECKPOINT = "checkpoint.pt"
+WORK_PER_SAVE = 40
+"""Train this many times as long as the last checkpoint took before writing the next."""
+
+
+def model_card(
+    name: str, identity: str, examples: Sequence[Example], training: Training
+) -> dict[str, Any]:
+    """The lineage of a model to be trained from the named one. Equal `work` means equal weights."""
+    taught = fingerprint([(e.prompt.views[0].key, e.prompt.text, e.target) for e in examples])
+    return {
+        "trained_from": {"name": name, "identity": identity},
+        "examples": len(examples),
+        "training": training.model_dump(),
+        "work": fingerprint(identity, taught, training.model_dump()),
+    }
+
+
+def fit(
+    model: Model,
+    examples: Sequence[Example],
+    training: Training,
+    out: Path,
+    card: Mapping[str, Any],
+) -> None:
+    """Train from `model` and leave a model folder at `out`, going on from a checkpoint there.
+
+    The card is written last, so a folder that has one is whole.
+    """
+    batches = to_batches(examples, training)
+    student, saver = weights.trainable(model, training)
+    learning = {name: p for name, p in student.network.named_parameters() if p.requires_grad}
+    optimizer = torch.optim.AdamW(
+        learning.values(), training.learning_rate, weight_decay=0.0, fused=True
+    )
+    # Counted from 1, so that neither the first update nor the last has a rate of zero.
+    schedule = transformers.get_cosine_schedule_with_warmup(
+        optimizer, round(training.warmup * len(batches)), len(batches) + 1
+    ).lr_lambdas[0]
+    accelerator = accelerate.Accelerator(device_placement=False)
+    device, dtype = model.network.device, model.network.dtype
+
+    losses: list[float] = []
+    if (out / CHECKPOINT).exists():
+        state = torch.load(out / CHECKPOINT, map_location=device)
+        student.network.load_state_dict(state["weights"], strict=False)
+        optimizer.load_state_dict(state["optimizer"])
+        losses = state["losses"]
+    optimizer = accelerator.prepare(optimizer)
+
+    next_save = 0.0
+    with progress("training", len(batches), "steps", done=len(losses)) as advance:
+        for step in range(len(losses), len(batches)):
+            optimizer.param_groups[0]["lr"] = training.learning_rate * schedule(step + 1)
+            loss, parts = 0.0, partial_losses(student, batches[step])
+            while True:
+                with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+                    part = next(parts, None)
+                if part is None:
+                    break
+                accelerator.backward(part)
+                loss += part.item()
+            if not accelerator.clip_grad_norm_(learning.values(), 1.0).isfinite():
+                raise UserError(f"Training diverged at step {step + 1}. Lower --learning-rate.")
+            optimizer.step()
+            optimizer.zero_grad()
+            losses.append(loss)
+            if (began := time.monotonic()) >= next_save:
+                state = {"weights": learning, "optimizer": optimizer.state_dict(), "losses": losses}
+                with disk.replacing(out / CHECKPOINT, RuntimeError) as scratch:
+                    torch.save(state, scratch)
+                next_save = began + WORK_PER_SAVE * (time.monotonic() - began)
+            advance()
+
+    with disk.writing(out, SafetensorError):
+        weights.save(saver, model, out)
+    tenth = max(1, len(losses) // 10)
+    ends = {"first": fmean(losses[:tenth]), "last": fmean(losses[-tenth:])} if losses else None
+    facts = {"max_image_tokens": model.max_image_tokens, "steps": len(losses), "loss": ends}
+    disk.write_json(out / CARD, {**card, **facts})
+    disk.remove(out / CHECKPOINT)

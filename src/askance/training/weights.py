@@ -1,0 +1,51 @@
+"""Which weights train, and how they are saved. The vision tower never does."""
+
+import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+
+from askance.engines.embedded.model import Model
+from askance.settings import Training
+
+
+def trainable(model: Model, training: Training) -> tuple[Model, Any]:
+    """A copy of `model` to train, and the object that saves it. `model` itself is left as it is."""
+    if training.tuning == "full":
+        network = copy.deepcopy(model.bare)
+        if model.source.base:
+            network = peft.PeftModel.from_pretrained(
+                network, model.source.folder
+            ).merge_and_unload()
+        for part in (network.get_decoder(), network.get_output_embeddings()):
+            # In bfloat16, an update at these rates is smaller than a weight's last bit.
+            part.float().requires_grad_(True)
+        return replace(model, network=network), network
+    twin = model.twin()
+    if model.source.base:
+        adapted = peft.PeftModel.from_pretrained(twin, model.source.folder, is_trainable=True)
+    else:
+        torch.manual_seed(training.seed)
+        adapted = peft.get_peft_model(twin, lora_config(twin, training.lora_rank))
+    return replace(model, network=adapted.get_base_model()), adapted
+
+
+def lora_config(network: Any, rank: int) -> Any:
+    """For the decoder's linear layers. Bare names would match the vision tower's too."""
+    decoder = network.get_decoder()
+    prefix = next(name for name, module in network.named_modules() if module is decoder)
+    layers = (name for name, m in decoder.named_modules() if isinstance(m, torch.nn.Linear))
+    names = "|".join(sorted({name.rpartition(".")[2] for name in layers}))
+    return peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=rf"{prefix}\..*\.({names})")
+
+
+def save(saver: Any, original: Model, folder: Path) -> None:
+    if not isinstance(saver, peft.PeftModel):
+        saver.to(original.network.dtype).save_pretrained(folder)
+    else:
+        saver.save_pretrained(folder, save_embedding_layers=False)
+        (folder / "README.md").unlink(missing_ok=True)  # peft's card is a blank form.
+    original.chat.processor.save_pretrained(folder)
