@@ -53,8 +53,8 @@ def main() -> None:
     base = json.loads((arguments.run / "summary.json").read_text())["model"]["name"]
     models = [base, arguments.run / "model"]
     askance.eval_answers(arguments.out / "pairs.jsonl", arguments.out, model=models)
-    marked = (arguments.out / "answers.jsonl").read_text().splitlines()
-    before, after = np.array([json.loads(line)["correct"] for line in marked], float).reshape(2, -1)
+    marked = map(json.loads, (arguments.out / "answers.jsonl").read_text().splitlines())
+    before, after = np.array([(r["correct"], r["others"][0]["correct"]) for r in marked], float).T
 
     images, image_of = np.unique([row["image"] for row in rows], return_inverse=True)
     even = np.full(len(images), 1 / len(images))

@@ -1,11 +1,14 @@
+import json
 from functools import cache
+from types import SimpleNamespace
 
 import hypothesis
 import pytest
+import tiny
 import torch
 import transformers
+from scripted import Scripted
 
-import tiny
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.sources import locate
 from askance.images.views import View
@@ -44,3 +47,33 @@ def load_both(model_folder, device):
 @pytest.fixture(scope="session")
 def views(tmp_path_factory):
     return [View(path, path.name) for path in tiny.save_images(tmp_path_factory.mktemp("views"), 4)]
+
+
+@pytest.fixture
+def photos(tmp_path):
+    tiny.save_images(tmp_path / "photos", 20)
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Every model's replies come from `script.base` or `script.tuned`. Training stays real."""
+    engines = SimpleNamespace(base=Scripted(), tuned=Scripted(), loaded=[])
+
+    def engine(model):
+        engines.loaded.append(model.source)
+        return engines.tuned if model.source.base else engines.base
+
+    monkeypatch.setattr("askance.engines.embedded.local.EmbeddedEngine", engine)
+    return engines
+
+
+@pytest.fixture
+def small(model_folder):
+    """The options for a run on the tiny model."""
+    return {"model": model_folder("idefics3")}
+
+
+@pytest.fixture
+def rows():
+    return lambda path: [json.loads(line) for line in path.read_text().splitlines()]

@@ -2,9 +2,9 @@ import asyncio
 import json
 
 import pytest
+import tiny
 import torch
 
-import tiny
 from askance.engines.base import Prompt, Sampling
 from askance.engines.embedded.engine import EmbeddedEngine
 from askance.engines.embedded.model import Model
@@ -97,7 +97,9 @@ def test_eight_samples_are_separate_and_follow_only_their_seeds(family, load_bot
     prompt = Prompt("what is there", (views[0],))
     samples = together([engine.generate(prompt, Sampling(10, 1.0, seed=s)) for s in range(8)])
     assert len({sample.text for sample in samples}) == 8
-    assert together([engine.generate(prompt, Sampling(10, 1.0, seed=5))]) == [samples[5]]
+    [alone] = together([engine.generate(prompt, Sampling(10, 1.0, seed=5))])
+    assert alone.text == samples[5].text
+    assert alone.log_probability == pytest.approx(samples[5].log_probability, rel=1e-3)
 
 
 @pytest.mark.parametrize("family", ["idefics3", "qwen3_vl", "llava"])

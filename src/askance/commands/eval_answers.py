@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from askance import disk
 from askance.commands.session import session
@@ -29,6 +30,11 @@ def _score(
     return Score(
         len(rows), estimate(right, images), sum(not marks[row].parsed for row in rows), paired
     )
+
+
+def _others(names: Sequence[str], marks: Sequence[Marked]) -> dict[str, Any]:
+    replies = [{"model": name, **asdict(mark)} for name, mark in zip(names, marks, strict=True)]
+    return {"others": replies} if replies else {}
 
 
 def eval_answers(
@@ -57,9 +63,8 @@ def eval_answers(
             for name, own in zip(names, marks, strict=True)
         ]
         rows = (
-            {**pair.row, "model": name, **asdict(mark)}
-            for name, own in zip(names, marks, strict=True)
-            for pair, mark in zip(pairs, own, strict=True)
+            {**pair.row, **asdict(first), **_others(names[1:], others)}
+            for pair, first, *others in zip(pairs, *marks, strict=True)
         )
         disk.write_rows(out / "answers.jsonl", rows)
         disk.write_json(out / "summary.json", {"models": [asdict(score) for score in scores]})

@@ -14,7 +14,7 @@ from askance.evaluation.diversity import diversities, load_embedder
 from askance.evaluation.intervals import compare, estimate
 from askance.images.find import find_images
 from askance.images.views import View
-from askance.questions.checks import flaw
+from askance.questions.form import flaw
 from askance.questions.prompts import Prompts
 from askance.questions.propose import write_question
 from askance.questions.words import normal

@@ -23,8 +23,7 @@ class Marked:
 def mark(pair: Pair, reply: str) -> Marked:
     said = plain_line(reply)
     accepted = [pair.answer, *pair.answers]
-    reading = read(pair.question)
-    options = {"end": reading.ends, "thing": reading.things}.get(reading.form, ())
+    options = read(pair.question).options
     if pair.choices:
         meant = matching.chosen(said, pair.choices)
         return Marked(reply, meant in accepted, meant is not None)

@@ -8,16 +8,27 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 from string import ascii_uppercase
 
 from askance.images.views import View
 from askance.questions.matching import same_answer
-from askance.questions.probes import BOTTOM, LEFT, RIGHT, TOP, TRIMMED, Probes, how_many, logit
+from askance.questions.probes import (
+    BOTTOM,
+    LEFT,
+    RIGHT,
+    TOP,
+    TRIMMED,
+    YES_NO,
+    Probes,
+    how_many,
+    logit,
+)
 from askance.questions.reading import Reading, read
 from askance.questions.records import Medium
 from askance.questions.replies import short_answer
-from askance.questions.words import indefinite, words
+from askance.questions.words import indefinite, plural, words
 
 # What makes a margin of 1, in the thresholds' units. Set on the development photos.
 PRESENT = 3.5
@@ -28,7 +39,9 @@ COUNTED = 1.2
 COMPARED = 1.0
 AFFIRMED = 4.0
 WORDED = 1.5
-LEAD = 0.5
+LEAD = 1.2
+OWN_SIDE = 2.5
+SEVERAL = 1.7
 CLAIMED = 2.0
 _HANDED = re.compile(r"(?i)\b(left|right|clock|time|clockwise|direction|facing|east|west)")
 
@@ -45,10 +58,12 @@ class Careful:
 async def careful_answer(
     probes: Probes, question: str, reading: Reading, medium: Medium, choices: Sequence[str] = ()
 ) -> Careful:
-    if reading.kind == "presence":
+    if reading.kind in ("presence", "region"):
         return await _presence(probes, reading)
     if reading.kind in ("side", "order", "height", "nearer", "larger"):
         return await _on_axis(probes, reading)
+    if reading.kind == "more":
+        return await _more(probes, reading)
     if reading.inner:
         picked = await _on_axis(probes, reading.inner)
         direct = f"What color is the {picked.answer}?"
@@ -67,7 +82,8 @@ async def careful_answer(
 
 
 async def _presence(probes: Probes, reading: Reading) -> Careful:
-    scores = await asyncio.gather(*map(probes.presence, reading.things))
+    look = partial(probes.within, *reading.ends) if reading.ends else probes.presence
+    scores = await asyncio.gather(*map(look, reading.things))
     if reading.form == "thing":
         there = reading.things[scores.index(max(scores))]
         return Careful(there, min(max(scores) / PRESENT, -min(scores) / ABSENT))
@@ -75,23 +91,54 @@ async def _presence(probes: Probes, reading: Reading) -> Careful:
     return Careful("yes", least / PRESENT) if least > 0 else Careful("no", -least / ABSENT)
 
 
+async def _more(probes: Probes, reading: Reading) -> Careful:
+    """Only several against one: this model's counts are not good enough for more."""
+    once, there = await asyncio.gather(
+        asyncio.gather(*map(probes.once, reading.things)),
+        asyncio.gather(*map(probes.presence, reading.things)),
+    )
+    options = [plural(name) for name in reading.things] if reading.form == "thing" else YES_NO
+    margin = min(-min(once) / SEVERAL, max(once) / SEVERAL, min(there) / PRESENT)
+    return Careful(options[once.index(min(once))], margin)
+
+
+async def position(probes: Probes, axis: str, things: Sequence[str]) -> float:
+    """A margin, positive if the first thing is right of or below the second, or the middle."""
+    first, *others = await asyncio.gather(*(probes.toward(axis, name) for name in things))
+    if not others:
+        return first / ONE_SIDE
+    # A thing in neither half alone may surround the other, or be the same thing by another name.
+    gap = first - others[0]
+    own_side = min(first, -others[0]) if gap > 0 else min(-first, others[0])
+    return math.copysign(max(0, min(abs(gap) / APART, 1 + (own_side - OWN_SIDE) / ONE_SIDE)), gap)
+
+
+async def _size_or_depth(probes: Probes, reading: Reading) -> tuple[float, float]:
+    """The model's own comparison, held to the crops: a larger thing spans both halves, and a
+    farther one stands higher."""
+    asked = "looks larger" if reading.axis == "larger" else "is farther from the camera"
+    views = [probes.view, probes.view.mirror()]
+    winner = await _lettered(probes, views, f"Which {asked}?", reading.things)
+    sign = 1 if winner.answer == reading.things[0] else -1
+    if reading.axis == "larger":
+        halves = probes.half(LEFT), probes.half(RIGHT)
+        seen = await asyncio.gather(
+            *(probes.seen(v, name) for name in reading.things for v in halves)
+        )
+        support = (min(seen[:2]) - min(seen[2:])) / APART
+    else:
+        support = -await position(probes, "height", reading.things)
+    return sign * max(0, min(winner.margin, sign * support)), winner.agreement
+
+
 async def _on_axis(probes: Probes, reading: Reading) -> Careful:
     """Where the first thing is along the axis: from the middle, or from the second thing."""
     agreement = 1.0
     if reading.axis in ("side", "height"):
-        first, *second = await asyncio.gather(
-            *(probes.toward(reading.axis, t) for t in reading.things)
-        )
-        score = (first - second[0]) / APART if second else first / ONE_SIDE
+        score = await position(probes, reading.axis, reading.things)
     else:
-        asked = "looks larger" if reading.axis == "larger" else "is farther from the camera"
-        views = [probes.view, probes.view.mirror()]
-        winner = await _lettered(probes, views, f"Which {asked}?", reading.things)
-        score = max(0, winner.margin) * (1 if winner.answer == reading.things[0] else -1)
-        agreement = winner.agreement
-    holds = reading.sign(reading.ends[0]) * score > 0
-    options = {"end": reading.ends, "thing": reading.things}.get(reading.form, ("yes", "no"))
-    return Careful(options[0 if holds else 1], abs(score), agreement)
+        score, agreement = await _size_or_depth(probes, reading)
+    return Careful(reading.answer_at(score), abs(score), agreement)
 
 
 async def _count(probes: Probes, question: str) -> Careful:

@@ -78,7 +78,7 @@ def _scale(lot: list[Probes]) -> Thresholds:
     """Place the model's log-odds between its own things and things named for other images."""
 
     async def names(probes: Probes) -> list[str]:
-        return (await named_things(probes))[:5]
+        return list(await named_things(probes))[:5]
 
     async def odds(item: tuple[Probes, str]) -> float | None:
         try:
@@ -168,15 +168,14 @@ def _wrong_answer(trial: _Trial, others: Sequence[_Trial]) -> str | None:
     )
     if reading.form == "number":
         return str(int(right) + 1) if right.isdigit() else None
-    options = {"yes-no": ("yes", "no"), "end": reading.ends, "thing": reading.things}
-    rivals = options.get(reading.form) or [t.first.answer for t in others if t.kind == trial.kind]
+    rivals = reading.options or [t.first.answer for t in others if t.kind == trial.kind]
     return next((rival for rival in rivals if not same_answer(rival, right)), None)
 
 
 async def _gets_through(error: tuple[Probes, _Trial, str]) -> bool:
     probes, trial, answer = error
     case = Case(probes, trial.scene.medium, trial.question, answer)
-    case.strictness = 1.0
+    case.strict = True
     try:
         return (await examine(case, Candidate(trial.question), _TRUTH)).reason is None
     except Unusable:

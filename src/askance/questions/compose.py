@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from random import Random
 
-from askance.questions.answer import APART, ONE_SIDE
+from askance.questions.answer import ABSENT, APART, PRESENT, SEVERAL, position
 from askance.questions.checks import ONCE
 from askance.questions.probes import Probes
 from askance.questions.records import Scene
@@ -40,6 +40,18 @@ _WORDINGS = {
         "How many {many} can be seen?",
         "How many {many} does the image show?",
     ),
+    "more": (
+        "Are there more {many} or more {many_b} in the picture?",
+        "Does the image show more {many} than {many_b}?",
+    ),
+    "either in half": (
+        "Which is visible in the {half} half of the picture, {an_a} or {an_b}?",
+        "Which appears in the {half} half of the image, {an_a} or {an_b}?",
+    ),
+    "both in half": (
+        "In the {half} half of the image, are there both {an_a} and {an_b}?",
+        "Do both {an_a} and {an_b} appear in the {half} half of the photo?",
+    ),
     "both": (
         "Are there both {an_a} and {an_b} in the picture?",
         "Does the image show both {an_a} and {an_b}?",
@@ -59,12 +71,17 @@ async def compose(
     """A question of this kind, on one of the things in `about` if that can be. None if none can."""
     things = random.sample(scene.things, len(scene.things))
     things.sort(key=lambda name: name not in about)
+    if kind == "region":
+        return await _region(probes, things, random)
     if kind == "presence":
         wording, names = await _presence(probes, things, scene.absent, random)
     else:
         wording, names = kind, await _subjects(kind, probes, things)
-    if not names:
-        return None
+    return worded(wording, names, random) if names else None
+
+
+def worded(wording: str, names: Sequence[str], random: Random, half: str = "") -> str:
+    """The names come in random order, so that neither place gives the answer away."""
     a, b = random.sample(names, 2) if len(names) == 2 else (names[0], "")
     return random.choice(_WORDINGS[wording]).format(
         a=a,
@@ -72,6 +89,8 @@ async def compose(
         an_a=indefinite(a),
         an_b=indefinite(b),
         many=plural(a),
+        half=half,
+        many_b=plural(b),
         side=random.choice(("left", "right")),
         height=random.choice(("higher", "lower")),
         size=random.choice(("larger", "smaller")),
@@ -91,32 +110,47 @@ async def _presence(
         name for name, at in zip(faint, places, strict=True) if abs(at - places[0]) > APART / 2
     )
     other = [name for name in apart if _distinct(name, faint[0])][:1]
-    options = [("both", faint[:1] + other)] * 2 if other else []
-    options += [("one", faint[:1])] if faint and missing else []
-    options += [
-        (wording, faint[:1] + missing)
-        for wording in ("both", "both", "either")
-        if faint and missing
-    ]
-    options += [("one", missing)] if missing else []
+    options = [("both", faint[:1] + other)] * 4 if other else []
+    if faint and missing:
+        options += [(wording, faint[:1] + missing) for wording in ("both", "both", "either")]
+        options += [("one", faint[:1] if min(plain) < PRESENT else missing)]
     return random.choice(options) if options else ("one", [])
+
+
+async def _region(probes: Probes, things: list[str], random: Random) -> str | None:
+    """One thing is in a half of the picture; another is in the picture, but not in that half."""
+    halves = *random.sample(("left", "right"), 2), *random.sample(("top", "bottom"), 2)
+    for half in halves if things[1:] else ():
+        scores = await asyncio.gather(*(probes.within(half, name) for name in things))
+        inside = [name for name, score in zip(things, scores, strict=True) if score >= PRESENT]
+        outside = [name for name, score in zip(things, scores, strict=True) if score <= -ABSENT]
+        pairs = [[a, b] for a in inside for b in outside if _distinct(a, b)]
+        together = [list(pair) for pair in combinations(inside, 2) if _distinct(*pair)]
+        if pairs:
+            options = [("either in half", pairs[0])] * 2 + [("both in half", pairs[0])]
+            options += [("both in half", pair) for pair in together[:1]]
+            return worded(*random.choice(options), random, half)
+    return None
 
 
 async def _subjects(kind: str, probes: Probes, things: list[str]) -> list[str]:
     once = await asyncio.gather(*map(probes.once, things))
-    if kind == "count":
-        return [name for name, odds in zip(things, once, strict=True) if odds < -ONCE][:1]
     single = [name for name, odds in zip(things, once, strict=True) if odds >= ONCE]
-    pairs = [list(pair) for pair in combinations(single, 2) if _distinct(*pair)]
-    if kind in ("nearer", "larger") or (kind != "side" and not pairs):
-        return pairs[0] if pairs else []
-    axis = "height" if kind == "height" else "side"
-    places = await asyncio.gather(*(probes.toward(axis, name) for name in single))
-    at = dict(zip(single, places, strict=True))
+    several = [name for name, odds in zip(things, once, strict=True) if odds <= -SEVERAL]
+    if kind == "count":
+        return several[:1]
+    if kind == "more":
+        surely = [name for name, odds in zip(things, once, strict=True) if odds >= SEVERAL]
+        return next(([a, b] for a in several for b in surely if _distinct(a, b)), [])
+    options = [[name] for name in single]
+    if kind != "side":
+        options = [list(pair) for pair in combinations(single, 2) if _distinct(*pair)]
+    axis = "height" if kind in ("height", "nearer") else "side"
+    if kind == "larger":
+        return options[0] if options else []
+    margins = await asyncio.gather(*(position(probes, axis, names) for names in options))
     bar = probes.context.thresholds.bars.get(kind, 1.0)
-    if kind == "side":
-        return [name for name in single if abs(at[name]) >= ONE_SIDE * bar][:1]
-    return next(([a, b] for a, b in pairs if abs(at[a] - at[b]) >= APART * bar), [])
+    return next((names for names, m in zip(options, margins, strict=True) if abs(m) >= bar), [])
 
 
 def _distinct(first: str, second: str) -> bool:

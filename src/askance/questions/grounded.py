@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from askance.questions.checks import ONCE, Case, difficulty, examine
+from askance.questions.checks import Case, difficulty, examine
 from askance.questions.compose import compose
 from askance.questions.look import measured_scene
+from askance.questions.matching import terms
 from askance.questions.probes import Probes
 from askance.questions.propose import propose_freely
+from askance.questions.reading import CLOSED, read
 from askance.questions.records import Candidate, Context, Scene, Task, Turn
 from askance.questions.replies import Unusable
 from askance.questions.rewrite import rewrite_freely
@@ -17,15 +19,19 @@ HARD = 2.0
 PLAN: tuple[tuple[str, ...], ...] = (
     ("order",),
     (),
+    ("region",),
     (),
-    ("height", "linked", "nearer", "larger"),
+    ("height", "linked"),
     (),
-    ("presence",),
-    (),
-    ("count", "side"),
-    (),
+    ("more",),
     (),
     ("presence",),
+    (),
+    ("count",),
+    ("side", "nearer", "larger"),
+    (),
+    (),
+    (),
     (),
 )
 """The kinds that each turn tries to compose. Without one, the model words the rewrite itself."""
@@ -58,7 +64,7 @@ class GroundedSteps:
                 proposal = replace(proposal, proposal_answer=(await case.answer()).answer)
         except Unusable:
             pass
-        if level >= HARD and not self._task.objection(checked):
+        if level >= HARD and not turn.is_repeat(proposal.question):
             return proposal
         proposal = replace(proposal, figures={"proposal_difficulty": round(level, 3)})
 
@@ -70,18 +76,13 @@ class GroundedSteps:
                 question := await compose(kind, self._probes, scene, about, turn.random)
             ):
                 return replace(proposal, question=question, kind=kind).noted(worded_by="recipe")
-        thing = await self._subject(scene, about, turn)
+        subjects = [
+            name if name in scene.places else plural(name) for name in (*about, *scene.things)
+        ]
         question = await rewrite_freely(
-            proposal.question, self._task.view, thing, scene.medium, self._context, turn.random
+            proposal.question, self._task.view, subjects, self._context, turn
         )
         return replace(proposal, question=question)
-
-    async def _subject(self, scene: Scene, about: list[str], turn: Turn) -> str:
-        """A confirmed thing, the proposal's own more often than another; plural if several."""
-        if not scene.things:
-            return "image" if scene.medium == "photo" else scene.medium
-        thing = turn.random.choice([*about, *about, *scene.things])
-        return thing if await self._probes.once(thing) >= ONCE else plural(thing)
 
     async def answer(self, candidate: Candidate, turn: Turn) -> Candidate:
         case = Case(self._probes, turn.scene.medium, candidate.question)
@@ -104,3 +105,10 @@ class GroundedSteps:
         if "harder" in checks and level <= candidate.figures.get("proposal_difficulty", 0):
             return candidate.rejected("no harder than its proposal")
         return candidate
+
+    def fact(self, candidate: Candidate) -> object:
+        """Equal for paraphrases: "What is the girl sitting on?" and "... the woman sitting on?"."""
+        reading = read(candidate.question)
+        if reading.kind in CLOSED:
+            return reading.kind, frozenset(reading.things)
+        return " ".join(terms(candidate.answer)) if reading.form == "open" else None

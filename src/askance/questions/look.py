@@ -3,7 +3,8 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated, get_args
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from pydantic import Field
 from askance.engines.base import Prompt, Sampling
 from askance.images.views import View
 from askance.questions.answer import ABSENT, PRESENT
+from askance.questions.checks import ONCE
 from askance.questions.phrases import ABSTRACT, COLOURS, UNCOUNTED, noun_phrases
 from askance.questions.probes import LEFT, RIGHT, Probes
 from askance.questions.records import Context, Medium, Scene
@@ -18,6 +20,7 @@ from askance.questions.replies import Form, fill_in, final_text, plain_line
 from askance.questions.words import singular, word_set
 
 MOST_NAMES = 10
+NAMED_ONCE = 1.5
 _MEDIA = ("a photograph", "a chart or diagram", "a page of text", "a screenshot of software")
 _DESCRIBING = COLOURS | word_set("small large big little tall long young old wooden dark bright")
 
@@ -57,24 +60,38 @@ async def measured_scene(probes: Probes, seed: int) -> Scene:
     caption = plain_line(reply.text) if reply.ended == "end" else ""
     if medium != "photo":
         return Scene(tuple(filter(None, [caption])), medium, caption)
-    names = await named_things(probes, reply.text)
-    things = tuple(await _where(probes, names, lambda score: score >= PRESENT))
+    mentions = await named_things(probes, reply.text)
+    names = list(mentions)
+    scores = await asyncio.gather(*map(probes.presence, names))
+    # A model tends to affirm its own guesses, so a name from a single view needs more.
+    things = tuple(
+        name
+        for name, score in zip(names, scores, strict=True)
+        if score >= PRESENT + NAMED_ONCE * (mentions[name] < 2)
+    )
     # What a model lists without the image goes with the scene, so it makes a hard "no".
     usual = await _listed(context, None, things[:3], Sampling(16, 1.0, seed=seed)) if things else ""
     others = [name for name in names_in([usual]) if name not in names][:4]
-    absent = tuple(await _where(probes, others, lambda score: score <= -ABSENT))
-    return Scene(things, medium, caption, things, absent)
+    scores = await asyncio.gather(*map(probes.presence, others))
+    absent = tuple(name for name, score in zip(others, scores, strict=True) if score <= -ABSENT)
+    sides = await asyncio.gather(*(probes.toward("side", name) for name in things))
+    once = await asyncio.gather(*map(probes.once, things))
+    places = {
+        n: round(at, 2) for n, at, odds in zip(things, sides, once, strict=True) if odds >= ONCE
+    }
+    return Scene(things, medium, caption, things, absent, places)
 
 
-async def named_things(probes: Probes, caption: str = "") -> list[str]:
-    """Unconfirmed. Each half is listed too, since the whole hides what is small."""
+async def named_things(probes: Probes, caption: str = "") -> dict[str, int]:
+    """Unconfirmed, with how many views name each. Halves are listed too:
+    the whole hides what is small."""
     views = probes.view, probes.half(LEFT), probes.half(RIGHT)
     lists = await asyncio.gather(
-        *(_listed(probes.context, view, (), Sampling(28)) for view in views)
+        *(_listed(probes.context, view, (), Sampling(32)) for view in views)
     )
     focus = re.sub(r",| and | or ", "\n- ", probes.context.settings.focus or "")
-    wanted = names_in([f"- {focus}"])[:3]
-    return list(dict.fromkeys(wanted + names_in([caption, *lists])))[:MOST_NAMES]
+    wanted = dict.fromkeys(list(names_in([f"- {focus}"]))[:3], 2)
+    return dict(islice((wanted | names_in([caption, *lists]) | wanted).items(), MOST_NAMES))
 
 
 async def _listed(
@@ -86,14 +103,14 @@ async def _listed(
     return reply.text.rpartition("\n")[0] if reply.ended == "length" else reply.text
 
 
-def names_in(texts: Iterable[str]) -> list[str]:
-    """One name for each head noun, those that most texts mention first."""
+def names_in(texts: Iterable[str]) -> dict[str, int]:
+    """One name for each head noun, with how many texts mention it, the most mentioned first."""
     mentions: Counter[str] = Counter()
     names: dict[str, str] = {}
     for text in texts:
         text = re.sub(r"(?m)^\s*(?:[-*•]|\d+\.)\s+", "• ", final_text(text).replace("**", ""))
         heads = {}
-        for phrase in noun_phrases(text.replace("\n", " . "), frozenset("•")):
+        for phrase in noun_phrases(text.replace("\n", " . "), word_set("• of")):
             said = [word for word in phrase.name.split()[:-1] if word not in _DESCRIBING]
             head = phrase.head
             junk = head in _DESCRIBING - {"orange"} or ABSTRACT & {head, *said}
@@ -101,9 +118,4 @@ def names_in(texts: Iterable[str]) -> list[str]:
                 heads[head] = singular(" ".join([*said, phrase.name.split()[-1]]))
         mentions.update(list(heads))
         names = heads | names
-    return [names[head] for head, _ in mentions.most_common() if head not in UNCOUNTED]
-
-
-async def _where(probes: Probes, names: list[str], wanted: Callable[[float], bool]) -> list[str]:
-    scores = await asyncio.gather(*map(probes.presence, names))
-    return [name for name, score in zip(names, scores, strict=True) if wanted(score)]
+    return {names[head]: count for head, count in mentions.most_common() if head not in UNCOUNTED}

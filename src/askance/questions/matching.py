@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from askance.questions.words import FUNCTION_WORDS, NUMBERS, normal, singular, words
+from askance.questions.words import FUNCTION_WORDS, NUMBERS, normal, singular, word_set, words
 
 _SAME = {"grey": "gray", "colour": "color", **{word: str(n) for n, word in enumerate(NUMBERS)}}
+_RELATIONS = word_set("on in under above below behind beside inside outside up down")
 _NUMBER = r"-?\d+(?:[.,:/]\d+)*"
 
 
@@ -65,6 +66,9 @@ def same_answer(first: str, second: str, question: str = "") -> bool:
     """Whether two free answers say the same, leaving aside words repeated from the question."""
     if normal(first) == normal(second) and terms(first) == terms(second):
         return True
+    relations = [_RELATIONS & set(words(text)) for text in (first, second)]
+    if all(relations) and relations[0] != relations[1]:
+        return False
     ignored = (FUNCTION_WORDS - {"no", "not"}) | {"color"}
     given = set(terms(question))
     one, other = ({term for term in terms(text) if term not in ignored} for text in (first, second))

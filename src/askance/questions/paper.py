@@ -44,3 +44,6 @@ class PaperSteps:
 
     async def check(self, candidate: Candidate, turn: Turn) -> Candidate:
         return await review(await self.answer(candidate, turn), self._task.view, self._context)
+
+    def fact(self, candidate: Candidate) -> object:
+        return None  # The paper knows a repeat only by its words.

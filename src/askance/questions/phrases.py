@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from askance.questions.words import FUNCTION_WORDS, NUMBERS, singular, word_set
 
-DEFINITE = word_set("the this that these those his her its their")
+DEFINITE = word_set("the this that these those his her its their 's")
 _OPENERS = DEFINITE | word_set("a an any some many several few both") | set(NUMBERS[2:])
 _NOUNS_LIKE_VERBS = word_set(
     """building ceiling painting railing clothing awning drawing icing frosting topping dressing
@@ -33,7 +33,8 @@ UNCOUNTED = word_set(
     field ocean sea beach land air light sunlight shadow cloud foliage vegetation greenery food
     meat rice cheese bread sauce hair skin clothing furniture equipment luggage text writing wood
     metal glass paper plastic concrete gravel hay room kitchen bathroom bedroom city park forest
-    landscape court traffic fruit lettuce broccoli pasta smoke"""
+    landscape court traffic trash bedding
+    glassware flooring wallpaper chocolate cream fruit lettuce broccoli pasta smoke"""
 )
 """Stuff and settings: they may be asked about, but not counted or put in order."""
 COLOURS = word_set(

@@ -23,20 +23,34 @@ async def ask_about(task: Task, context: Context) -> Findings:
         scene = task.scene or await steps.look(derive_seed(settings.seed, digest, "look"))
     except Unusable as error:
         return Findings(Scene(), [Candidate("", reason=error.reason, notes={"reply": error.text})])
-    asked: set[str] = set()
+    tried: set[str] = set()
+    facts: set[object] = set()
 
-    def unless_repeat(candidate: Candidate) -> Candidate:
-        key = normal(candidate.question)
-        reason = candidate.reason or (REPEAT if key in asked else task.objection(candidate))
-        asked.add(key)
+    def objection(candidate: Candidate) -> str | None:
+        text = normal(candidate.question)
+        return REPEAT if text and text in tried else task.objection(candidate)
+
+    def unless_tried(candidate: Candidate) -> Candidate:
+        reason = candidate.reason or objection(candidate)
+        tried.add(normal(candidate.question))
         return replace(candidate, reason=reason)
+
+    def unless_known(candidate: Candidate) -> Candidate:
+        if candidate.reason is None and (fact := steps.fact(candidate)):
+            if fact in facts:
+                return candidate.rejected(REPEAT)
+            facts.add(fact)
+        return candidate
 
     async def through(stages: Sequence[Stage], turn: int, candidate: Candidate) -> Candidate:
         for stage in stages:
             if candidate.reason is None:
                 seed = derive_seed(settings.seed, digest, task.round, stage.__name__, turn)
                 try:
-                    candidate = await stage(candidate, Turn(scene, turn, Random(seed)))
+                    candidate = await stage(
+                        candidate,
+                        Turn(scene, turn, Random(seed), lambda q: bool(objection(Candidate(q)))),
+                    )
                 except Unusable as error:
                     candidate = candidate.rejected(error.reason).noted(reply=error.text)
         return candidate
@@ -49,6 +63,6 @@ async def ask_about(task: Task, context: Context) -> Findings:
     while room := min(task.quota - sum(c.reason is None for c in done), most - len(done)):
         turns = range(len(done), len(done) + room)
         drafts = await asyncio.gather(*(through(drafting, turn, Candidate("")) for turn in turns))
-        fresh = zip(turns, map(unless_repeat, drafts), strict=True)
-        done += await asyncio.gather(*(through(judging, *item) for item in fresh))
+        fresh = zip(turns, map(unless_tried, drafts), strict=True)
+        done += map(unless_known, await asyncio.gather(*(through(judging, *i) for i in fresh)))
     return Findings(scene, done)

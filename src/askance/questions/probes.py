@@ -22,6 +22,7 @@ LEFT: Box = (0, 0, 0.55, 1)
 RIGHT: Box = (0.45, 0, 1, 1)
 TOP: Box = (0, 0, 1, 0.55)
 BOTTOM: Box = (0, 0.45, 1, 1)
+HALVES = {"left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM}
 TRIMMED: Box = (0.02, 0.02, 0.99, 0.99)
 YES_NO = ("yes", "no")
 DIGITS = tuple("0123456789")
@@ -80,6 +81,12 @@ class Probes:
         views = self.view, self.half(LEFT), self.half(RIGHT)
         whole, *halves = await asyncio.gather(*(self.seen(view, name) for view in views))
         return (whole + max(halves)) / 2
+
+    async def within(self, half: str, name: str) -> float:
+        """Presence in one half. A crop alone may make a thing look like what it is not."""
+        return min(
+            await asyncio.gather(self.seen(self.half(HALVES[half]), name), self.presence(name))
+        )
 
     async def toward(self, axis: str, name: str) -> float:
         """How much more it is in the right half than the left, or the bottom than the top."""

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from askance.engines.base import Engine, Prompt, Sampling
 from askance.images.views import View
-from askance.questions.checks import flaw
+from askance.questions.form import flaw
 from askance.questions.records import Candidate, Context
 from askance.questions.replies import Form, fill_in, plain_line, short_answer
 

@@ -5,7 +5,7 @@ further condition is free-form, and takes the general checks.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from askance.questions.phrases import ABSTRACT, DEFINITE, Phrase, noun_phrases, things_in, tokens
@@ -39,6 +39,12 @@ _PLACE = word_set(
 )
 _INSTRUCTION = re.compile(r"(?is)(?<=[?.])\s+(?:please )?(?:answer|reply|respond|give|use)\b.*")
 _LINKED = re.compile(r"(?i)(?:of|between) (the .+) and (the .+), (what colou?r is) the one (.+)\?")
+_HALF = re.compile(r"(?i)in the (left|right|top|bottom) half of the (?:picture|image|photo)")
+_NAME = r"([a-z-]+(?: [a-z-]+)?)"
+_MORE = re.compile(
+    rf"(?:are there|does the \w+ show) more {_NAME} (or|than) (?:more )?{_NAME}"
+    r"(?: in the (?:picture|image|photo))?\?"
+)
 _FREE_KINDS = {
     "written": r"\b(written|says?|reads?|text|title|word|letters?|brand|label|name|number)\b",
     "attribute": r"\b(colou?rs?|made of|material|shape|pattern|kind of|type of)\b",
@@ -46,7 +52,18 @@ _FREE_KINDS = {
     "activity": r"\b(doing|playing|riding|eating|activity|sport|happening)\b",
     "place": r"^where\b|\b(on|in|under|behind|next to|beside|near)( the \w+( \w+)?)?\?",
 }
-CLOSED = ("presence", "count", "side", "order", "height", "nearer", "larger", "linked")
+CLOSED = (
+    "presence",
+    "region",
+    "count",
+    "more",
+    "side",
+    "order",
+    "height",
+    "nearer",
+    "larger",
+    "linked",
+)
 
 
 @dataclass(frozen=True)
@@ -57,7 +74,7 @@ class Reading:
     form: Literal["yes-no", "thing", "end", "number", "open"]
     """What its answer is: `thing` is one of `things`, and `end` one of `ends`."""
     ends: tuple[str, ...] = ()
-    """The words of an axis that it uses."""
+    """The words of an axis that it uses; for `region`, the half that it asks about."""
     assumed: tuple[Phrase, ...] = ()
     """The things that it takes for granted."""
     inner: "Reading | None" = None
@@ -66,6 +83,15 @@ class Reading:
     @property
     def axis(self) -> str:
         return "side" if self.kind == "order" else self.kind
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The possible answers, if they are few."""
+        return {"yes-no": ("yes", "no"), "end": self.ends, "thing": self.things}.get(self.form, ())
+
+    def answer_at(self, score: float) -> str:
+        """The answer when the first thing is that far along the axis."""
+        return self.options[0 if self.sign(self.ends[0]) * score > 0 else 1]
 
     def sign(self, end: str) -> int:
         return 1 if end in AXES[self.axis][1].split() else -1
@@ -95,6 +121,14 @@ def read(question: str, closed: bool = True) -> Reading:
 
 
 def _closed(question: str) -> Reading | None:
+    if more := _MORE.fullmatch(question.casefold()):
+        return Reading(
+            "more", (singular(more[1]), singular(more[3])), "thing" if more[2] == "or" else "yes-no"
+        )
+    if half := _HALF.search(question):
+        anywhere = _closed(_HALF.sub("in the picture", question).removeprefix("in the picture, "))
+        if anywhere and anywhere.kind == "presence":
+            return replace(anywhere, kind="region", ends=(half[1].lower(),))
     parts = tokens(question)
     bare_after = word_set("of there are is see contain show include spot count")
     phrases = [p for p in noun_phrases(question, bare_after) if p.head not in ABSTRACT]
@@ -124,7 +158,12 @@ def _closed(question: str) -> Reading | None:
         if rest <= _PRESENCE | {"which", "or", "these"} and "or" in rest:
             return Reading("presence", things, "thing")
         return None
-    return None if related else _on_axis(left, rest, things, tuple(phrases))
+    reading = None if related else _on_axis(left, rest, things, tuple(phrases))
+    if reading is None or len(things) == 1 or reading.form == "thing":
+        return reading
+    # The landmark is the one after a preposition, and may come first: "Relative to B, is A ...".
+    first, second = (parts[p.start - 1] in word_set("of to than with above below") for p in phrases)
+    return replace(reading, things=things[::-1] if first else things) if first != second else None
 
 
 def _on_axis(
@@ -137,6 +176,10 @@ def _on_axis(
             ends = ("left", "right")
         if not ends or not rest <= _PLACE | set(vocabulary):
             continue
+        if axis == "side" and rest & {"look", "looks"}:
+            return None  # Which way it faces.
+        if len(things) == 2 and rest & {"top", "bottom"} and "or" not in rest:
+            return None  # "On top of" is contact, not height.
         if axis in ("nearer", "larger") and len(things) < 2:
             return None
         if axis == "nearer" and not set(left) & word_set("camera viewer us"):
@@ -146,8 +189,9 @@ def _on_axis(
             return Reading(kind, things, "end", ends, phrases)
         if len(ends) == 1 and len(things) == 2 and "or" in rest:
             return Reading(kind, things, "thing", ends, phrases)
-        if len(ends) == 1 and left[0] in word_set("is are does do") and "or" not in rest:
-            return Reading(kind, things, "yes-no", ends, phrases)
+        if len(ends) == 1 and not rest & word_set("or which what where"):
+            asks = set(left) & word_set("is are does do")
+            return Reading(kind, things, "yes-no", ends, phrases) if asks else None
     return None
 
 

@@ -26,6 +26,8 @@ class Scene:
     """Confirmed to be there, in the singular."""
     absent: tuple[str, ...] = ()
     """Would fit the scene, and confirmed not to be there."""
+    places: dict[str, float] = field(default_factory=dict)
+    """For things that are there once, how much more each is in the right half than the left."""
 
 
 @dataclass(frozen=True)
@@ -88,3 +90,5 @@ class Turn:
     number: int
     random: Random
     """Seeded by the image, the round, the stage and the turn."""
+    is_repeat: Callable[[str], bool]
+    """Whether a question was tried in an earlier batch, or selection would drop it."""

@@ -9,11 +9,12 @@ from pydantic import Field
 
 from askance.engines.base import Prompt, Sampling
 from askance.images.views import View
-from askance.questions.checks import flaw
+from askance.questions.form import flaw, is_vague
 from askance.questions.propose import Question, steering, write_question
-from askance.questions.records import Candidate, Context, Medium, Scene, Task
+from askance.questions.reading import read
+from askance.questions.records import Candidate, Context, Scene, Task, Turn
 from askance.questions.replies import Form, fill_in, plain_line
-from askance.questions.words import content_words, overlap
+from askance.questions.words import content_words, overlap, singular
 
 TEMPERATURE = 0.7
 DIRECTIONS = {
@@ -23,14 +24,7 @@ DIRECTIONS = {
     "spatial": "calling for reasoning about where things are in relation to each other",
 }
 _OPENINGS = {
-    "photo": (
-        "What",
-        "What",
-        "What object",
-        "What object is the {thing}",
-        "What color is the {thing}",
-        "What color is the {thing}'s",
-    ),
+    "photo": ("What", "What", "What", "What color is the", "What color is the {thing}"),
     "chart": (
         "What is the title",
         "Which",
@@ -94,9 +88,12 @@ async def rewrite_by_form(
 
 
 async def rewrite_freely(
-    proposal: str, view: View, thing: str, medium: Medium, context: Context, random: Random
+    proposal: str, view: View, subjects: Sequence[str], context: Context, turn: Turn
 ) -> str:
-    """In the model's own words, about a confirmed thing."""
+    """In the model's own words, about one of the confirmed `subjects`."""
+    medium, random = turn.scene.medium, turn.random
+    subjects = subjects or ["image" if medium == "photo" else medium]
+    thing = random.choice(subjects)
     prompts, steer = context.prompts, steering(context, random)
     direction = random.choice(list(DIRECTIONS.values()))
     text = prompts.fill("rewrite", thing=thing, direction=direction, question=proposal)
@@ -107,6 +104,13 @@ async def rewrite_freely(
         return question
     # A small model answers the proposal or copies it. So it is not shown it, and is started off.
     openings = [" ".join(example.split()[:3]) for example in context.examples]
-    opening = random.choice(openings or [o.format(thing=thing) for o in _OPENINGS[medium]])
-    prompt = Prompt(prompts.fill("rewrite-simply", thing=thing) + steer, (view,), opening)
-    return await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))
+    for thing in random.choices(subjects, k=3):
+        opening = random.choice(openings or [o.format(thing=thing) for o in _OPENINGS[medium]])
+        if singular(thing) != thing:
+            opening = opening.replace(" is the", " are the")
+        prompt = Prompt(prompts.fill("rewrite-simply", thing=thing) + steer, (view,), opening)
+        question = await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))
+        vague = medium == "photo" and is_vague(question, read(question))
+        if not (flaw(question) or vague or turn.is_repeat(question)):
+            break
+    return question

@@ -1,14 +1,20 @@
 """What a round's model is taught, and what it is examined on."""
 
 from collections.abc import Iterable, Iterator
+from itertools import combinations
+from random import Random
 
 from askance.engines.base import Prompt
 from askance.pairs import Pair
+from askance.questions.answer import APART, ONE_SIDE
+from askance.questions.compose import worded
 from askance.questions.prompts import Prompts
 from askance.questions.reading import read
 from askance.runs.asking import Asked
 from askance.settings import Settings
 from askance.training.examples import Example, to_examples
+
+DRILLS = 2
 
 
 def kept_pairs(results: Iterable[Asked]) -> list[Pair]:
@@ -26,11 +32,17 @@ def easy_pairs(results: Iterable[Asked]) -> list[Pair]:
     return list(dict.fromkeys(pairs))
 
 
-def lessons(results: list[Asked], settings: Settings, prompts: Prompts) -> list[Example]:
+def lessons(results: list[Asked], settings: Settings, prompts: Prompts, seed: int) -> list[Example]:
     pairs = kept_pairs(results)
     examples = to_examples(pairs, settings.formats, prompts)
     if settings.grounding == "measured" and settings.formats != "asking":
-        examples += to_examples([*_mirrored(pairs), *easy_pairs(results)], "answering", prompts)
+        drilled = [
+            pair
+            for asked in results
+            for pair in _drills(asked, Random(f"{seed} {asked.view.digest}"))
+        ]
+        practice = [*drilled, *_mirrored([*pairs, *drilled]), *easy_pairs(results)]
+        examples += to_examples(practice, "answering", prompts)
         # M0's own sentences, so that short answers do not become the only way the model talks.
         caption = prompts.fill("look-caption")
         examples += [
@@ -41,13 +53,24 @@ def lessons(results: list[Asked], settings: Settings, prompts: Prompts) -> list[
     return examples
 
 
+def _drills(asked: Asked, random: Random) -> Iterator[Pair]:
+    """More left-or-right questions on what was measured anyway, too alike to be kept as rows."""
+    at = asked.scene.places
+    singles = [[name] for name in at if abs(at[name]) >= ONE_SIDE]
+    pairs = [[a, b] for a, b in combinations(at, 2) if abs(at[a] - at[b]) >= APART]
+    for wording, options in (("side", singles), ("order", pairs)):
+        for names in random.sample(options, min(DRILLS, len(options))):
+            question = worded(wording, names, random)
+            reading = read(question)
+            if reading.kind == wording and set(reading.things) == set(names):
+                first, *second = (at[name] for name in reading.things)
+                yield Pair(asked.view, question, reading.answer_at(first - sum(second)))
+
+
 def _mirrored(pairs: Iterable[Pair]) -> Iterator[Pair]:
     """The same words with the other answer, so that only looking can get both right."""
     for pair in pairs:
         reading = read(pair.question)
         if reading.axis == "side":
-            options = {"end": reading.ends, "thing": reading.things}.get(
-                reading.form, ("yes", "no")
-            )
-            for other in (option for option in options if option != pair.answer.lower()):
+            for other in (option for option in reading.options if option != pair.answer.lower()):
                 yield Pair(pair.view.mirror(), pair.question, other)

@@ -23,6 +23,7 @@ from askance.runs.lessons import easy_pairs, kept_pairs, lessons
 from askance.runs.pool import Pool
 from askance.runs.store import Store
 from askance.runs.summarise import summarise
+from askance.seeds import derive_seed
 from askance.settings import Settings, Training
 from askance.training.examples import Example
 from askance.training.loop import fit, model_card
@@ -109,7 +110,11 @@ class Run:
 
         taught = list(unseen.values())
         name = f"round-{number}/model"
-        self._fit(self.out / name, self.best, lessons(taught, self.settings, self.prompts))
+        self._fit(
+            self.out / name,
+            self.best,
+            lessons(taught, self.settings, self.prompts, derive_seed(self.settings.seed, number)),
+        )
         model = Weights(name=name, identity=locate(self.out / name, self.local.source).identity)
         held_out = [asked for asked in self.results[0] if asked.held_out]
         exams = {

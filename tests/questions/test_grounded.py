@@ -1,0 +1,195 @@
+import asyncio
+import re
+from pathlib import Path
+from random import Random
+
+import pytest
+from scripted import NAMES, Scripted, named, world
+
+from askance.engines.base import Choice
+from askance.images.views import View
+from askance.questions.bank import Bank
+from askance.questions.calibration import self_test
+from askance.questions.checks import Case, examine
+from askance.questions.compose import _WORDINGS
+from askance.questions.pipeline import ask_about
+from askance.questions.probes import Probes
+from askance.questions.prompts import Prompts
+from askance.questions.reading import CLOSED
+from askance.questions.records import Candidate, Context, Task
+from askance.settings import Settings
+
+VIEWS = [View(Path(f"{index}.png"), f"picture {index}") for index in range(12)]
+HABITS = {"plain": {}, "overconfident": {"confidence": 25}}
+HABITS |= {"wordy": {"wordy": True}, "markdown": {"markdown": True}}
+
+
+def context_of(engine, **settings):
+    return Context(engine, engine, Settings(**settings), Prompts())
+
+
+def ask(context, view, quota=8):
+    return asyncio.run(ask_about(Task(view, 1, quota, None, Bank(), lambda _: None), context))
+
+
+def check(engine, view, question, answer):
+    async def run():
+        context = context_of(engine)
+        case = Case(Probes(view, context), "photo", question, answer)
+        return await examine(case, Candidate(question), context.settings.checks)
+
+    return asyncio.run(run())
+
+
+def truth(question, things):
+    """Worked out from the coordinates, without the package's own reading of the question."""
+    names = named(question)
+    if half := re.search(r"(\w+) half of the (picture|image|photo)[,?]", question):
+        axis, far = "xy"[half[1] in ("top", "bottom")], half[1] in ("right", "bottom")
+        things = {name: t for name, t in things.items() if (getattr(t, axis) > 0.5) == far}
+    if re.match("Which (is in|can be|is visible|appears)", question):
+        return next(name for name in names if name in things)
+    if re.search("both|anywhere|visible", question):
+        return "yes" if all(name in things for name in names) else "no"
+    if question.startswith("On which side of the") and len(names) == 2:
+        names.reverse()
+    a, b = things[names[0]], things[names[-1]]
+    if question.startswith("What color"):
+        return a.colour
+    if "How many" in question:
+        return str(a.count)
+    if "more" in question:
+        most = f"{names[a.count < b.count]}s"
+        return most if " or " in question else "yes" if a.count > b.count else "no"
+    ends = re.findall("left|right|higher|lower", question) or ["left", "right"]
+    gap = a.y - b.y if ends[0] in ("higher", "lower") else a.x - (b.x if names[1:] else 0.5)
+    assert gap
+    holds = (gap > 0) == (ends[0] in ("right", "lower"))
+    if "what color" in question:
+        return (a if holds else b).colour
+    options = ends if ends[1:] else names if question.startswith("Which") else ["yes", "no"]
+    return options[not holds]
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_every_kept_answer_is_true_of_the_picture(habit):
+    engine = Scripted(**HABITS[habit])
+    context = context_of(engine)
+    result = self_test(VIEWS, context)
+    assert result.planted["wrong answers"].through == 0 < result.planted["wrong answers"].total
+    context = Context(engine, engine, context.settings, context.prompts, result.thresholds)
+    kept = [(v, c) for v in VIEWS for c in ask(context, v).candidates if c.reason is None]
+    assert {c.kind for _, c in kept} >= {*CLOSED, "attribute"} - {"nearer", "larger"}
+    for view, candidate in kept:
+        assert candidate.answer.split()[-1] == truth(candidate.question, world(view.digest))
+        assert "*" not in candidate.question + candidate.answer
+
+
+@pytest.mark.parametrize("wording", [w for k in ("side", "order", "height") for w in _WORDINGS[k]])
+def test_each_spatial_wording_is_read_the_way_round_that_it_is_meant(wording):
+    for view in VIEWS:
+        things = world(view.digest)
+        single = [name for name in things if things[name].count == 1]
+        a, b = next(
+            (a, b)
+            for a in single
+            for b in single
+            if things[a].x != things[b].x and things[a].y != things[b].y
+        )
+        random = Random(view.digest)
+        ends = {
+            "side": random.choice(["left", "right"]),
+            "height": random.choice(["higher", "lower"]),
+        }
+        question = wording.format(a=a, b=b, **ends)
+        assert check(Scripted(), view, question, truth(question, things)).reason is None
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_check_tells_true_wrong_and_ill_posed_rows_apart(habit):
+    view, engine = VIEWS[0], Scripted(**HABITS[habit])
+    things = world(view.digest)
+    (name, thing), *_, (several, _) = things.items()
+    missing = next(other for other in NAMES if other not in things)
+    side, other = ("left", "right") if thing.x < 0.5 else ("right", "left")
+    expected = {
+        (f"Do you see a {name}?", "Yes, I do."): None,
+        (f"Do you see a {name}?", "no"): "the image gives another answer",
+        (f"Count the {several}s.", "Three"): None,
+        (f"Count the {several}s.", "2"): "the image gives another answer",
+        (f"Is the {name} on the left or right?", f"On the {side}."): None,
+        (f"Is the {name} on the left or right?", other): "the image gives another answer",
+        (f"Is the {missing} on the left or right?", "left"): "false premise",
+        (f"What color is the {name}?", thing.colour.upper()): None,
+        (f"What color is the {name}?", f"not {thing.colour}"): "the image gives another answer",
+        (f"What color is the {several}?", "red"): "more than one such thing",
+        ("Which color has milk?", "white"): "answerable without the image",
+    }
+    assert {row: check(engine, view, *row).reason for row in expected} == expected
+
+
+def test_thresholds_follow_the_models_confidence_and_unverifiable_kinds_are_dropped():
+    usual, sure = (self_test(VIEWS, context_of(Scripted(c))).thresholds for c in (7, 21))
+    assert sure.unit == pytest.approx(3 * usual.unit, rel=0.05)
+    assert {"nearer", "larger"} == set(usual.dropped)
+
+
+def test_a_model_that_ignores_the_image_keeps_no_composed_question():
+    assert set(self_test(VIEWS, context_of(Scripted(blind=True))).dropped) == set(CLOSED)
+
+
+def test_the_self_test_catches_a_model_that_contradicts_itself_in_the_mirror():
+    class Fickle(Scripted):
+        async def choose(self, prompt, labels):
+            choice = await super().choose(prompt, labels)
+            late = prompt.views and prompt.views[0].digest in [view.digest for view in VIEWS[6:]]
+            if late and prompt.views[0].mirrored and "yes" in labels:
+                return Choice(
+                    dict(zip(labels, reversed(choice.probabilities.values()), strict=True))
+                )
+            return choice
+
+    assert self_test(VIEWS, context_of(Fickle())).planted["wrong answers"].through > 0
+
+
+def test_a_choice_with_no_mass_on_its_labels_passes_nothing():
+    class Mute(Scripted):
+        async def choose(self, prompt, labels):
+            return Choice({label: 0.01 * (label == labels[0]) for label in labels})
+
+    assert [c.reason for c in ask(context_of(Mute()), VIEWS[0]).candidates] == ["would not choose"]
+
+
+def test_no_proposal_is_made_past_the_quota():
+    candidates = ask(context_of(Scripted()), VIEWS[0], quota=1).candidates
+    assert [c.reason is None for c in candidates] == [False] * (len(candidates) - 1) + [True]
+
+
+def test_a_model_that_asks_well_has_no_opening_forced():
+    engine = Scripted()
+    ask(context_of(engine, rewrite=False), VIEWS[0])
+    asking = [prompt for prompt in engine.prompts if prompt.text.startswith("Ask")]
+    assert asking and not any(prompt.opening for prompt in asking)
+
+
+def test_focus_and_examples_reach_the_prompts_as_text():
+    engine = Scripted()
+    settings = Settings(focus="prices in $dollars and {braces}")
+    ask(Context(engine, engine, settings, Prompts(), examples=("Which shelf is bare?",)), VIEWS[0])
+    asking = [p.text for p in engine.prompts if p.text.startswith(("Ask", "Make"))]
+    assert asking and all(settings.focus in text and "shelf is bare" in text for text in asking)
+
+
+def test_a_page_is_never_mirrored_and_gets_no_composed_question():
+    class Page(Scripted):
+        async def choose(self, prompt, labels):
+            if "Is this" in prompt.text:
+                yes = 0.99 if "page" in prompt.text else 0.01
+                return Choice({"yes": yes, "no": 1 - yes})
+            return await super().choose(prompt, labels)
+
+    engine = Page()
+    findings = ask(context_of(engine), VIEWS[0])
+    assert findings.scene.medium == "document"
+    assert {c.notes["worded_by"] for c in findings.candidates} == {"model"}
+    assert not any(view.mirrored for prompt in engine.prompts for view in prompt.views)

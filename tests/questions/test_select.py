@@ -1,0 +1,30 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from askance.questions.records import Candidate
+from askance.questions.select import COMMON, REPEAT, Selection, quotas
+
+
+@given(st.integers(1, 50), st.integers(1, 400), st.integers(1, 9))
+def test_a_budget_is_spent_exactly_and_evenly(images, pairs, per_image):
+    shares = quotas(images, pairs, per_image)
+    assert sum(shares) == min(pairs, images * per_image)
+    assert max(shares) - min(shares) <= 1
+
+
+def test_of_24_questions_the_six_that_differ_by_more_than_case_stay():
+    six = [
+        f"Is the {a} {side} of the sofa?"
+        for a in ("cat", "dog", "cup")
+        for side in ("left", "right")
+    ]
+    asked = [Candidate(case(q)) for case in (str, str.upper, str.lower, str.title) for q in six]
+    decided = Selection(1).admit("image", asked, 24)
+    assert [c.question for c in decided if c.reason is None] == six
+    assert [c.reason for c in decided[6:]] == [REPEAT] * 18
+
+
+def test_one_question_is_capped_across_images():
+    selection = Selection(10)
+    reasons = [selection.admit(str(n), [Candidate("What is it?")], 1)[0].reason for n in range(4)]
+    assert reasons == [None, None, COMMON, COMMON]
