@@ -39,7 +39,10 @@ def ours(model: Model, views: list[View]) -> None:
 def stock(network: Any, model: Model, views: list[View]) -> None:
     processor, device = model.chat.processor, network.device
     optimizer = torch.optim.AdamW([p for p in network.parameters() if p.requires_grad], fused=True)
-    for batch in to_batches(examples(views), TRAINING):
+    # Eight copies of a 1,024-token image do not fit in 80 GB, so those gradients are accumulated.
+    size = TRAINING.batch_size if model.max_image_tokens <= 256 else 2
+    batches = to_batches(examples(views), TRAINING.model_copy(update={"batch_size": size}))
+    for number, batch in enumerate(batches, 1):
         chats = [
             processor.apply_chat_template(workload.turns(e.prompt.text, e.target)) for e in batch
         ]
@@ -59,8 +62,9 @@ def stock(network: Any, model: Model, views: list[View]) -> None:
         with torch.autocast(device.type, network.dtype, enabled=network.dtype != torch.float32):
             loss = network(**inputs, labels=labels, use_cache=False).loss
         loss.backward()
-        optimizer.step()
-        optimizer.zero_grad()
+        if number * size % TRAINING.batch_size == 0:
+            optimizer.step()
+            optimizer.zero_grad()
 
 
 def main() -> None:
@@ -70,11 +74,17 @@ def main() -> None:
     spare, *views = workload.photos(arguments.photos, arguments.images)
     ours(model, [spare])
     stock(network, model, [spare])
+    if torch.cuda.is_available():
+        torch.cuda.reset_peak_memory_stats()
     fast, _ = workload.timed(lambda: ours(model, views))
+    peak = torch.cuda.max_memory_allocated() if torch.cuda.is_available() else 0
     slow, _ = workload.timed(lambda: stock(network, model, views))
     print(f"{workload.describe(model)}, {len(views)} images")
     print(f"askance {fast / len(views):.3f} s an image, stock {slow / len(views):.3f} s")
-    print(f"{slow / fast:.1f}x")
+    print(
+        f"{slow / fast:.1f}x"
+        + f"; askance peaked at {peak / 2**30:.0f} GiB, both models included" * bool(peak)
+    )
 
 
 if __name__ == "__main__":

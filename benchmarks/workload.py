@@ -57,7 +57,9 @@ def load(name: str) -> tuple[Model, Any]:
     dtype, auto = hardware.best_dtype(device), transformers.AutoModelForImageTextToText
     if name not in REAL_SIZES:
         source = locate(name)
-        stock = auto.from_pretrained(source.folder, dtype=dtype, device_map=device)
+        stock = auto.from_pretrained(
+            source.folder, dtype=dtype, device_map=device, use_kernels=False
+        )
         return Model.load(source), stock
 
     family, text, vision, sections = REAL_SIZES[name]

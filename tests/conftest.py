@@ -38,7 +38,7 @@ def load_both(model_folder, device):
     def load(family, tokens=24):
         folder = model_folder(family)
         ours = Model.load(locate(folder), tokens, device, torch.float32)
-        stock = transformers.AutoModelForImageTextToText.from_pretrained(folder)
+        stock = transformers.AutoModelForImageTextToText.from_pretrained(folder, use_kernels=False)
         return ours, stock.to(device)
 
     return load

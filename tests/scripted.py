@@ -66,6 +66,7 @@ class Scripted:
             true = "photograph" in prompt.text or (
                 bool(names)
                 and all(name in seen for name in names)
+                and not re.search(r"Is the \w+ an? ", prompt.text)
                 and all(seen[names[0]].colour == colour for colour in colours)
             )
             best = "yes" if true or self.blind else "no"

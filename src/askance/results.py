@@ -37,6 +37,8 @@ class Thresholds:
     """The margin that each kind of answer needs, where that is more than 1."""
     dropped: tuple[str, ...] = ()
     """Kinds that this model cannot verify."""
+    rewrites_unaided: bool = True
+    """Whether it is worth asking for a rewrite before forcing one's opening words."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Settings(Training):
     examples: str | None = None
     pairs: PositiveInt | None = None
     per_image: Annotated[int, Field(ge=1, le=200)] = 4
-    tries: Annotated[int, Field(ge=1, le=50)] = 4
+    tries: Annotated[int, Field(ge=1, le=50)] = 3
     """Proposals for each place in an image's quota before it is given up."""
     temperature: PositiveFloat = 0.9
     grounding: Literal["measured", "stated"] = "measured"

@@ -38,10 +38,16 @@ def tensors(folder):
     return load_file(next(folder.glob("*.safetensors")))
 
 
+@pytest.mark.parametrize("free", [2**40, 0], ids=["keeping activations", "recomputing them"])
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_loss_and_gradients_equal_the_stock_models(family, load_both, views, device):
+def test_loss_and_gradients_equal_the_stock_models(
+    family, free, load_both, views, device, monkeypatch
+):
     ours, stock = load_both(family)
     student, _ = weights.trainable(ours, Training(tuning="full"))
+    monkeypatch.setattr(weights.hardware, "free_memory", lambda device: free)
+    weights.fit_in_memory(student)
+    assert student.network.is_gradient_checkpointing == (not free)
     # Long enough to take more than one forward pass.
     batch = examples_of(views[:3], question="what is the colour " * 30)
     parts = [(part.backward(), part.item())[1] for part in partial_losses(student, batch)]

@@ -35,14 +35,16 @@ PRESENT = 3.5
 ABSENT = 4.5
 ONE_SIDE = 5.0
 APART = 7.0
-COUNTED = 1.2
+COUNTED = 1.6
 COMPARED = 1.0
-AFFIRMED = 4.0
+AFFIRMED = 5.5
 WORDED = 1.5
-LEAD = 1.2
+LEAD = 1.4
 OWN_SIDE = 2.5
 SEVERAL = 1.7
 CLAIMED = 2.0
+HOPELESS = 0.55
+"""A margin from one view that the others would not lift to any bar, so they are not asked."""
 _HANDED = re.compile(r"(?i)\b(left|right|clock|time|clockwise|direction|facing|east|west)")
 
 
@@ -147,8 +149,9 @@ async def _count(probes: Probes, question: str) -> Careful:
     best = counts[0].best
     odds = fmean(count.log_odds(best) for count in counts) / probes.context.thresholds.unit
     # Only a first digit is read, so 1 may be the start of 12.
-    in_full = await probes.reply(probes.view, question)
-    margin = 0.0 if re.search(r"\d\d", in_full.text) else odds / COUNTED
+    margin = odds / COUNTED
+    if margin > HOPELESS and re.search(r"\d\d", (await probes.reply(probes.view, question)).text):
+        margin = 0.0
     return Careful(best, margin, fmean(count.best == best for count in counts))
 
 
@@ -203,12 +206,15 @@ async def _open(probes: Probes, question: str, reading: Reading, medium: Medium)
     def sureness(log_probability: float) -> float:
         return 1 + (logit(math.exp(log_probability)) / unit - LEAD) / WORDED
 
+    plain = await probes.reply(probes.view, question)
+    if sureness(plain.log_probability) < HOPELESS:
+        return Careful(short_answer(plain), sureness(plain.log_probability))
     views = await _views(probes, question, reading, medium)
     replies = await asyncio.gather(*(probes.reply(view, question) for view in views))
     answer, *others = map(short_answer, replies)
     agree = [True, *(same_answer(answer, other, question) for other in others)]
     margin = sureness(fmean(reply.log_probability for reply in replies))
-    if not all(agree) or margin < 0:
+    if not all(agree) or margin < HOPELESS:
         return Careful(answer, margin, fmean(agree))
     if medium != "photo" or reading.kind == "written":
         # Small print is misread the same way twice, unless it is enlarged.

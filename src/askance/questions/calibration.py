@@ -20,20 +20,22 @@ from askance.questions.look import measured_scene, named_things
 from askance.questions.matching import same_answer
 from askance.questions.probes import Probes, is_there
 from askance.questions.propose import propose_freely
-from askance.questions.reading import CLOSED, flipped
+from askance.questions.reading import CLOSED, flipped, read
 from askance.questions.records import Candidate, Context, Scene
 from askance.questions.replies import Unusable
+from askance.questions.rewrite import rewrite_unaided
 from askance.results import SelfTest, Tally, Thresholds
 from askance.seeds import derive_seed
 
 LEAST_GAP = 2.0
 """Log-odds between own and swapped things. Any less, and the model is not seeing the image."""
+OUT_OF_REACH = 1000.0
 GAP_IN_UNITS = 14
 TOLERATED = 0.05
 """The share of planted wrong answers that a kind's bar may let through."""
 LEAST_TRIALS = 4
-LEAST_YIELD = 0.2
-"""A kind is dropped if fewer of its questions than this get the same sure answer twice."""
+LEAST_YIELD = 0.15
+"""A kind is dropped if a smaller share of its questions than this gets a sure answer."""
 _TRUTH = ("premises", "answer", "views")
 
 
@@ -62,7 +64,10 @@ def self_test(views: Sequence[View], context: Context) -> SelfTest:
             member.context = replace(context, thresholds=thresholds)
         return [trial for trials in run_each(_trials, members, width) for trial in trials]
 
-    thresholds = _set_bars(thresholds, lot(probes[:half]))
+    first = lot(probes[:half])
+    rewrites = run_each(_rewrites, [trial for trial in first if trial.kind in CLOSED][:16], 16)
+    unaided = 2 * sum(rewrites) >= len(rewrites)
+    thresholds = replace(_set_bars(thresholds, first), rewrites_unaided=unaided)
     second = [trial for trial in lot(probes[half:]) if trial.kind not in thresholds.dropped]
     wrong = [(t.probes, t, answer) for t in second if (answer := _wrong_answer(t, second))]
     sure = [t for t in second if t.confirmed and t.first.margin >= 1 and t.first.answer != "no"]
@@ -94,7 +99,7 @@ def _scale(lot: list[Probes]) -> Thresholds:
         return Thresholds()
     gap = median(high) - median(low)
     if gap < LEAST_GAP:
-        return Thresholds(dropped=CLOSED)
+        return Thresholds(bars=dict.fromkeys(CLOSED, OUT_OF_REACH), dropped=CLOSED)
     # In a folder of like scenes the swapped things are often there too, which narrows the gap
     # and lifts its middle. A model is therefore never trusted more than the defaults trust it.
     return Thresholds(
@@ -138,17 +143,27 @@ async def _trials(probes: Probes) -> list[_Trial]:
     return [t for t in await asyncio.gather(*(trial(*item) for item in plan)) if t]
 
 
+async def _rewrites(trial: _Trial) -> bool:
+    probes, thing = trial.probes, read(trial.question).things[0]
+    return (
+        await rewrite_unaided(
+            trial.question, probes.view, thing, "photo", probes.context, Random(trial.question)
+        )
+        is not None
+    )
+
+
 def _set_bars(thresholds: Thresholds, trials: list[_Trial]) -> Thresholds:
     """Raise a kind's bar over the answers the mirror contradicts; drop it if little is left."""
     by_kind = defaultdict(list)
     for trial in trials:
         by_kind[trial.kind].append(trial)
-    bars, dropped = {}, list(thresholds.dropped)
+    bars, dropped = dict(thresholds.bars), list(thresholds.dropped)
     for kind in CLOSED:
         some = by_kind[kind]
         errors = sorted((t.first.margin for t in some if not t.confirmed), reverse=True)
         errors = errors[int(TOLERATED * len(some)) :]
-        if errors and errors[0] >= 1:
+        if errors and errors[0] >= bars.get(kind, 1):
             bars[kind] = round(errors[0] + 0.05, 2)
         sure = [t for t in some if t.first.margin >= bars.get(kind, 1) and t.first.agreement == 1]
         if (

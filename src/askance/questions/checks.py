@@ -92,12 +92,13 @@ async def _premises(case: Case) -> Verdict:
     probes, assumed = case.probes, case.reading.assumed
     if case.medium != "photo":
         return Verdict(None)  # "The total" is no object. An answer must be read twice instead.
+    names = case.reading.things
+    if case.strict and case.reading.kind in CLOSED and names[1:] and await probes.one_thing(*names):
+        return Verdict(None, "two names for one thing")
     if not assumed:
         return Verdict(None)
     scores = await asyncio.gather(*(probes.presence(phrase.name) for phrase in assumed))
     margin, needed = min(scores) / PRESENT, 1 if case.strict else NAMED_ELSEWHERE
-    if case.reading.kind not in CLOSED:
-        needed *= SECOND_OPINION  # Parts, such as a seat or a lid, never score as high as wholes.
     if margin < needed:
         return Verdict(margin, "false premise")
     # In a free question only the subject must be unique: "the turtle on the shelf" may be on any.
@@ -132,7 +133,7 @@ def _relations(question: str, assumed: Sequence[Phrase]) -> list[str]:
 
 async def _answer(case: Case) -> Verdict:
     thresholds, kind = case.probes.context.thresholds, case.reading.kind
-    if kind in thresholds.dropped:
+    if kind in thresholds.dropped and case.strict:
         return Verdict(None, "this model cannot verify the kind")
     careful = await case.answer()
     if careful.margin < thresholds.bars.get(kind, 1.0) * (1 if case.strict else SECOND_OPINION):

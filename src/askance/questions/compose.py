@@ -1,8 +1,8 @@
 """Hard questions put together from confirmed things: confirm first, ask second."""
 
 import asyncio
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterable, Sequence
+from itertools import combinations, islice, product
 from random import Random
 
 from askance.questions.answer import ABSENT, APART, PRESENT, SEVERAL, position
@@ -42,7 +42,7 @@ _WORDINGS = {
     ),
     "more": (
         "Are there more {many} or more {many_b} in the picture?",
-        "Does the image show more {many} than {many_b}?",
+        "Are there more {many} than {many_b} in the image?",
     ),
     "either in half": (
         "Which is visible in the {half} half of the picture, {an_a} or {an_b}?",
@@ -109,8 +109,8 @@ async def _presence(
     apart = (
         name for name, at in zip(faint, places, strict=True) if abs(at - places[0]) > APART / 2
     )
-    other = [name for name in apart if _distinct(name, faint[0])][:1]
-    options = [("both", faint[:1] + other)] * 4 if other else []
+    both = await _first_distinct(probes, ((faint[0], name) for name in apart))
+    options = [("both", both)] * 4 if both else []
     if faint and missing:
         options += [(wording, faint[:1] + missing) for wording in ("both", "both", "either")]
         options += [("one", faint[:1] if min(plain) < PRESENT else missing)]
@@ -124,11 +124,10 @@ async def _region(probes: Probes, things: list[str], random: Random) -> str | No
         scores = await asyncio.gather(*(probes.within(half, name) for name in things))
         inside = [name for name, score in zip(things, scores, strict=True) if score >= PRESENT]
         outside = [name for name, score in zip(things, scores, strict=True) if score <= -ABSENT]
-        pairs = [[a, b] for a in inside for b in outside if _distinct(a, b)]
-        together = [list(pair) for pair in combinations(inside, 2) if _distinct(*pair)]
-        if pairs:
-            options = [("either in half", pairs[0])] * 2 + [("both in half", pairs[0])]
-            options += [("both in half", pair) for pair in together[:1]]
+        if split := await _first_distinct(probes, product(inside, outside)):
+            options = [("either in half", split)] * 2 + [("both in half", split)]
+            if together := await _first_distinct(probes, combinations(inside, 2)):
+                options.append(("both in half", together))
             return worded(*random.choice(options), random, half)
     return None
 
@@ -141,17 +140,19 @@ async def _subjects(kind: str, probes: Probes, things: list[str]) -> list[str]:
         return several[:1]
     if kind == "more":
         surely = [name for name, odds in zip(things, once, strict=True) if odds >= SEVERAL]
-        return next(([a, b] for a in several for b in surely if _distinct(a, b)), [])
-    options = [[name] for name in single]
-    if kind != "side":
-        options = [list(pair) for pair in combinations(single, 2) if _distinct(*pair)]
+        return await _first_distinct(probes, product(several, surely))
+    options = list(combinations(single, 1 if kind == "side" else 2))
     axis = "height" if kind in ("height", "nearer") else "side"
     if kind == "larger":
-        return options[0] if options else []
+        return await _first_distinct(probes, options)
     margins = await asyncio.gather(*(position(probes, axis, names) for names in options))
     bar = probes.context.thresholds.bars.get(kind, 1.0)
-    return next((names for names, m in zip(options, margins, strict=True) if abs(m) >= bar), [])
+    apart = (names for names, m in zip(options, margins, strict=True) if abs(m) >= bar)
+    return await _first_distinct(probes, apart)
 
 
-def _distinct(first: str, second: str) -> bool:
-    return not any(a in b or b in a for a in first.split() for b in second.split())
+async def _first_distinct(probes: Probes, options: Iterable[Sequence[str]]) -> list[str]:
+    for names in islice(options, 3):
+        if len(names) < 2 or not await probes.one_thing(*names):
+            return list(names)
+    return []

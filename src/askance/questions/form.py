@@ -45,8 +45,10 @@ def is_vague(question: str, reading: Reading) -> bool:
     if reading.kind in CLOSED:
         return False
     parts, phrases = tokens(question), noun_phrases(question)
-    if not reading.things or {"they", "he", "she", "them"} & set(parts):
+    if not reading.things or {"they", "he", "she", "them", "not", "and"} & set(parts):
         return True
+    if reading.form == "open" and not reading.assumed and reading.kind != "attribute":
+        return True  # "What is on a table?"
     if all(name.rpartition(" ")[2] in UNCOUNTED for name in reading.things):
         return reading.kind != "attribute"
     if any(phrase.opener == "'s" and phrase.head in ABSTRACT for phrase in phrases):

@@ -24,14 +24,10 @@ PLAN: tuple[tuple[str, ...], ...] = (
     ("height", "linked"),
     (),
     ("more",),
-    (),
     ("presence",),
     (),
     ("count",),
     ("side", "nearer", "larger"),
-    (),
-    (),
-    (),
     (),
 )
 """The kinds that each turn tries to compose. Without one, the model words the rewrite itself."""

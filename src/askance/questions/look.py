@@ -20,7 +20,7 @@ from askance.questions.replies import Form, fill_in, final_text, plain_line
 from askance.questions.words import singular, word_set
 
 MOST_NAMES = 10
-NAMED_ONCE = 1.5
+NAMED_ONCE = 1.8
 _MEDIA = ("a photograph", "a chart or diagram", "a page of text", "a screenshot of software")
 _DESCRIBING = COLOURS | word_set("small large big little tall long young old wooden dark bright")
 

@@ -34,7 +34,8 @@ UNCOUNTED = word_set(
     meat rice cheese bread sauce hair skin clothing furniture equipment luggage text writing wood
     metal glass paper plastic concrete gravel hay room kitchen bathroom bedroom city park forest
     landscape court traffic trash bedding
-    glassware flooring wallpaper chocolate cream fruit lettuce broccoli pasta smoke"""
+    sunglass scissor pant jean short glassware wine
+    flooring wallpaper chocolate cream fruit lettuce broccoli pasta smoke"""
 )
 """Stuff and settings: they may be asked about, but not counted or put in order."""
 COLOURS = word_set(

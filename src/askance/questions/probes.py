@@ -83,10 +83,23 @@ class Probes:
         return (whole + max(halves)) / 2
 
     async def within(self, half: str, name: str) -> float:
-        """Presence in one half. A crop alone may make a thing look like what it is not."""
-        return min(
-            await asyncio.gather(self.seen(self.half(HALVES[half]), name), self.presence(name))
+        """Presence in one half, for a thing that is in the picture and not mostly in the other."""
+        axis, sign = (
+            ("side", half == "right") if half in ("left", "right") else ("height", half == "bottom")
         )
+        here, anywhere, toward = await asyncio.gather(
+            self.seen(self.half(HALVES[half]), name), self.presence(name), self.toward(axis, name)
+        )
+        # The halves overlap, so what is far clearer in the other one may only reach into the crop.
+        straddles = here > 0 and (toward if sign else -toward) < -1
+        return 0.0 if straddles else min(here, anywhere)
+
+    async def one_thing(self, first: str, second: str) -> bool:
+        """Whether two names are for the same thing, as "the man" and "the batter" may be."""
+        if any(a in b or b in a for a in first.split() for b in second.split()):
+            return True
+        claims = (f"Is the {a} {indefinite(b)}?" for a, b in ((first, second), (second, first)))
+        return max(await asyncio.gather(*(self.holds(self.view, claim) for claim in claims))) > 2
 
     async def toward(self, axis: str, name: str) -> float:
         """How much more it is in the right half than the left, or the bottom than the top."""

@@ -12,7 +12,7 @@ from askance.images.views import View
 from askance.questions.form import flaw, is_vague
 from askance.questions.propose import Question, steering, write_question
 from askance.questions.reading import read
-from askance.questions.records import Candidate, Context, Scene, Task, Turn
+from askance.questions.records import Candidate, Context, Medium, Scene, Task, Turn
 from askance.questions.replies import Form, fill_in, plain_line
 from askance.questions.words import content_words, overlap, singular
 
@@ -24,7 +24,7 @@ DIRECTIONS = {
     "spatial": "calling for reasoning about where things are in relation to each other",
 }
 _OPENINGS = {
-    "photo": ("What", "What", "What", "What color is the", "What color is the {thing}"),
+    "photo": ("What", "What", "What", "What", "What color is the"),
     "chart": (
         "What is the title",
         "Which",
@@ -87,21 +87,33 @@ async def rewrite_by_form(
     )
 
 
+async def rewrite_unaided(
+    proposal: str, view: View, thing: str, medium: Medium, context: Context, random: Random
+) -> str | None:
+    """Just ask for it. None if what comes back is no new question about the thing."""
+    direction = random.choice(list(DIRECTIONS.values()))
+    text = context.prompts.fill("rewrite", thing=thing, direction=direction, question=proposal)
+    prompt = Prompt(text + steering(context, random), (view,))
+    question = await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))
+    on_topic = medium != "photo" or content_words(thing) & content_words(question)
+    return (
+        question if not flaw(question) and on_topic and overlap(question, proposal) < 0.5 else None
+    )
+
+
 async def rewrite_freely(
     proposal: str, view: View, subjects: Sequence[str], context: Context, turn: Turn
 ) -> str:
     """In the model's own words, about one of the confirmed `subjects`."""
-    medium, random = turn.scene.medium, turn.random
+    medium, random, prompts = turn.scene.medium, turn.random, context.prompts
     subjects = subjects or ["image" if medium == "photo" else medium]
-    thing = random.choice(subjects)
-    prompts, steer = context.prompts, steering(context, random)
-    direction = random.choice(list(DIRECTIONS.values()))
-    text = prompts.fill("rewrite", thing=thing, direction=direction, question=proposal)
-    prompt = Prompt(text + steer, (view,))
-    question = await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))
-    on_topic = medium != "photo" or content_words(thing) & content_words(question)
-    if not flaw(question) and on_topic and overlap(question, proposal) < 0.5:
+    if context.thresholds.rewrites_unaided and (
+        question := await rewrite_unaided(
+            proposal, view, random.choice(subjects), medium, context, random
+        )
+    ):
         return question
+    steer = steering(context, random)
     # A small model answers the proposal or copies it. So it is not shown it, and is started off.
     openings = [" ".join(example.split()[:3]) for example in context.examples]
     for thing in random.choices(subjects, k=3):

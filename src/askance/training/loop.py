@@ -53,6 +53,7 @@ def fit(
     """
     batches = to_batches(examples, training)
     student, saver = weights.trainable(model, training)
+    weights.fit_in_memory(student)
     learning = {name: p for name, p in student.network.named_parameters() if p.requires_grad}
     optimizer = torch.optim.AdamW(
         learning.values(), training.learning_rate, weight_decay=0.0, fused=True

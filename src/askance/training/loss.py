@@ -9,6 +9,9 @@ from askance.engines.embedded.model import Model
 from askance.engines.embedded.tree import PrefixTree, Stretch
 from askance.training.examples import Example
 
+PASS_TEXT_TOKENS = 512
+"""A pass takes no further example once it holds an image's tokens and this many more."""
+
 
 def partial_losses(model: Model, batch: Sequence[Example]) -> Iterator[torch.Tensor]:
     """Terms that sum to the mean loss over the batch's target tokens.
@@ -32,7 +35,7 @@ def _packed(
         rows: list[int] = []
         labels: list[int] = []
         size = 0
-        while done < len(batch) and size < model.max_image_tokens + 512:
+        while done < len(batch) and size < model.max_image_tokens + PASS_TEXT_TOKENS:
             prompt, target = batch[done].prompt, targets[done]
             opened = tree.open(
                 model.pieces(model.chat.prompt(prompt), prompt.views), len(target) - 1

@@ -8,8 +8,10 @@ from typing import Any
 import peft
 import torch
 
+from askance.engines.embedded import hardware
 from askance.engines.embedded.model import Model
 from askance.settings import Training
+from askance.training.loss import PASS_TEXT_TOKENS
 
 
 def trainable(model: Model, training: Training) -> tuple[Model, Any]:
@@ -31,6 +33,20 @@ def trainable(model: Model, training: Training) -> tuple[Model, Any]:
         torch.manual_seed(training.seed)
         adapted = peft.get_peft_model(twin, lora_config(twin, training.lora_rank))
     return replace(model, network=adapted.get_base_model()), adapted
+
+
+def fit_in_memory(student: Model) -> None:
+    """Recompute activations in the backward pass if keeping them could exhaust the memory."""
+    decoder, network = student.network.get_decoder(), student.network
+    size = decoder.config
+    each_layer = 24 * size.hidden_size + 6 * getattr(
+        size, "intermediate_size", 4 * size.hidden_size
+    )
+    tokens = 2 * student.max_image_tokens + PASS_TEXT_TOKENS
+    kept = tokens * size.num_hidden_layers * each_layer * network.dtype.itemsize
+    if kept > hardware.free_memory(network.device) / 2 and network.supports_gradient_checkpointing:
+        network.gradient_checkpointing_enable({"use_reentrant": False})
+        decoder.train()
 
 
 def lora_config(network: Any, rank: int) -> Any:

@@ -12,11 +12,14 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
 from askance.engines.embedded.tree import Slots, Stretch
 
 NAME = "askance_tree"
+# cuDNN's attention plans anew for every shape, and here no two passes have the same one.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 BLOCK_QUERIES = 128
 BATCH_KEYS = 2**17
 """The most keys gathered for one attention call, which bounds its memory."""
@@ -131,6 +134,7 @@ def _pad(blocks: list[_Block], groups: int, like: torch.Tensor) -> _Batch:
     )
 
 
+@sdpa_kernel(KERNELS)
 def _attend(
     module: Any,
     query: torch.Tensor,

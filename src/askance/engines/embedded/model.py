@@ -10,7 +10,6 @@ import peft
 import torch
 import transformers
 from safetensors import SafetensorError
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from askance.engines.base import Prompt
 from askance.engines.embedded import attention, cpu_kernels, hardware
@@ -23,8 +22,6 @@ from askance.images.views import View
 
 PACKED_FAMILIES = {"idefics3", "qwen2_5_vl", "qwen3_vl"}
 """Those whose packed logits, text, loss and gradients the tests hold to the stock model's."""
-# cuDNN's attention plans anew for every shape, and here no two passes have the same one.
-KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)
@@ -129,14 +126,13 @@ class Model:
         groups = decoder.config.num_attention_heads // decoder.config.num_key_value_heads
         axes = torch.from_numpy(positions).to(device)[:, None]
         like = self.bare.get_output_embeddings().weight
-        with sdpa_kernel(KERNELS):
-            hidden: torch.Tensor = decoder(
-                inputs_embeds=embeddings[None],
-                position_ids=axes if self.vision.gridded else axes[0],
-                use_cache=False,
-                layout=attention.Layout(stretches, store, groups, like),
-                **deeper,
-            ).last_hidden_state[0]
+        hidden: torch.Tensor = decoder(
+            inputs_embeds=embeddings[None],
+            position_ids=axes if self.vision.gridded else axes[0],
+            use_cache=False,
+            layout=attention.Layout(stretches, store, groups, like),
+            **deeper,
+        ).last_hidden_state[0]
         return hidden
 
 
@@ -180,7 +176,11 @@ def _load_network(source: Source, device: torch.device, dtype: torch.dtype) -> A
     transformers.utils.logging.disable_progress_bar()
     try:
         network = transformers.AutoModelForImageTextToText.from_pretrained(
-            source.folder, dtype=dtype, device_map=device, trust_remote_code=False
+            source.folder,
+            dtype=dtype,
+            device_map=device,
+            trust_remote_code=False,
+            use_kernels=False,  # Or on a GPU it downloads code from the hub and runs it.
         )
     except (ValueError, SafetensorError) as error:
         raise UserError(
