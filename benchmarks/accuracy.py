@@ -25,7 +25,7 @@ RESAMPLES = 5000
 def balanced(
     rows: list[dict[str, Any]], scores: NDArray[Any], weights: NDArray[Any], kind: str
 ) -> Any:
-    """For each row of `weights`, the mean over the kind's answers of the accuracy on that answer."""
+    """For each row of `weights`, the mean over the kind's answers of the accuracy on each."""
     of_kind = np.array([row["kind"] == kind for row in rows])
     answers = np.array([row["answer"] for row in rows])
     masks = [of_kind & (answers == answer) for answer in np.unique(answers[of_kind])]

@@ -41,9 +41,8 @@ def main() -> None:
     subprocess.run([sys.executable, "-m", "askance", *command], check=True)
     minutes = (time.perf_counter() - began) / 60
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(
-        f"{minutes:.1f} minutes, peak memory {peak / 2 ** (30 if sys.platform == 'darwin' else 20):.2f} GiB"
-    )
+    peak /= 2 ** (30 if sys.platform == "darwin" else 20)
+    print(f"{minutes:.1f} minutes, peak memory {peak:.2f} GiB")
     for round in json.loads((arguments.out / "summary.json").read_text())["rounds"]:
         kept, folder = round["kept"] + round["test"], arguments.out / f"round-{round['number']}"
         print(

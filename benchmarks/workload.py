@@ -110,4 +110,5 @@ def describe(model: Model) -> str:
     name = torch.cpu.get_capabilities()["cpu_name"] + f", {torch.get_num_threads()} threads"
     if model.network.device.type == "cuda":
         name = torch.cuda.get_device_name()
-    return f"{model.source.name}, {model.max_image_tokens} tokens an image, {model.network.dtype}, {name}"
+    budget = f"{model.max_image_tokens} tokens an image"
+    return f"{model.source.name}, {budget}, {model.network.dtype}, {name}"

@@ -1,4 +1,4 @@
-"""An engine that knows where things are in made-up pictures, and can be given a model's bad habits."""
+"""An engine that knows where things are in made-up pictures, and has a model's bad habits."""
 
 import asyncio
 import json

@@ -157,3 +157,11 @@ def test_eval_questions_samples_five_an_image_and_measures_their_spread(
     asked = [row["question"] for row in rows(tmp_path / "out/questions.jsonl")]
     assert scores.diversity.mean == pytest.approx(sum(a != b for a in asked for b in asked) / 20)
     assert len(asked) == 5 and asked[0] in (tmp_path / "out/report.html").read_text()
+
+
+def test_a_base_is_compared_at_the_budget_that_its_adapter_was_trained_at(
+    qa, tmp_path, script, small
+):
+    tuned = askance.train(qa, tmp_path / "tuned", max_image_tokens=24, limit=1, **small)
+    scores = askance.eval_answers(qa, tmp_path / "out", model=[small["model"], tuned], limit=2)
+    assert [(score.max_image_tokens, score.overall.rows) for score in scores] == [(24, 4)] * 2

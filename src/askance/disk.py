@@ -14,7 +14,7 @@ import filelock
 from askance.errors import StorageError, UserError
 
 LOCK = ".askance.lock"
-"""Also marks a folder as askance's own, so that its images are never taken as input."""
+"""Also marks a folder as askance's own, so that its thumbnails are never taken as input."""
 
 
 @contextmanager

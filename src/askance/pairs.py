@@ -1,11 +1,12 @@
 """Question-answer files: the rows that `train`, `check` and `eval answers` read."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from askance.seeds import fingerprint
 
 MAX_CHARACTERS = 8000
 MAX_CHOICES = 26
+BEYOND_LIMIT = "beyond --limit"
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,15 @@ class Fault:
     reason: str
 
 
-def read_rows(path: Path) -> list[Pair | Fault]:
+def read_objects(path: Path) -> dict[int, dict[str, Any]]:
+    """The rows of a JSON Lines file, by line number."""
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 JSON Lines.") from None
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}. Give a JSON Lines file of rows.") from None
-    view_of = cache(lambda image: View(image, identify(image).digest))
-    rows: list[Pair | Fault] = []
+    rows = {}
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -60,30 +62,49 @@ def read_rows(path: Path) -> list[Pair | Fault]:
             raise UserError(
                 f"{path}, line {number}: not a JSON object{cause}. Put one on each line."
             )
-        try:
-            if not isinstance(row.get("image"), str):
-                raise ValueError("`image` is missing or not a path")
-            image = (path.parent / row["image"]).resolve()
-            row["image"] = str(image)
-            rows.append(_pair(row, view_of(image)))
-        except (ValueError, UnreadableImage) as error:
-            rows.append(Fault(row, number, str(error)))
+        rows[number] = row
     if not rows:
         raise UserError(f"{path} has no rows. Each needs `image`, `question` and `answer`.")
     return rows
 
 
+def read_rows(path: Path, limit: int | None = None) -> list[Pair | Fault]:
+    """Only the first `limit` images are opened. The others' rows are faults that `sound` drops."""
+    rows, absolute = read_objects(path), cache(lambda name: os.path.realpath(path.parent / name))
+    for row in rows.values():
+        if isinstance(row.get("image"), str) and "\0" not in row["image"]:
+            row["image"] = absolute(row["image"])
+    named = (row["image"] for row in rows.values() if isinstance(row.get("image"), str))
+    with ThreadPoolExecutor(4) as threads:
+        found = {
+            name: threads.submit(identify, Path(name))
+            for name in list(dict.fromkeys(named))[:limit]
+        }
+
+    def convert(number: int, row: dict[str, Any]) -> Pair | Fault:
+        if not isinstance(row.get("image"), str):
+            return Fault(row, number, "`image` is missing or not a path")
+        if row["image"] not in found:
+            return Fault(row, number, BEYOND_LIMIT)
+        try:
+            return _pair(row, View(Path(row["image"]), found[row["image"]].result().digest))
+        except (ValueError, UnreadableImage) as error:
+            return Fault(row, number, str(error))
+
+    return [convert(number, row) for number, row in rows.items()]
+
+
 def sound(rows: Sequence[Pair | Fault], path: Path) -> list[Pair]:
     """The rows as pairs. A fault stops the command, with its line, before a model is loaded."""
-    faults = [row for row in rows if isinstance(row, Fault)]
+    faults = [row for row in rows if isinstance(row, Fault) and row.reason != BEYOND_LIMIT]
     if faults:
         more = f" {len(faults) - 1} more rows have faults." if faults[1:] else ""
         raise UserError(f"{path}, line {faults[0].line}: {faults[0].reason}.{more}")
     return [row for row in rows if isinstance(row, Pair)]
 
 
-def read_pairs(path: Path) -> list[Pair]:
-    return sound(read_rows(path), path)
+def read_pairs(path: Path, limit: int | None = None) -> list[Pair]:
+    return sound(read_rows(path, limit), path)
 
 
 def by_image(pairs: Sequence[Pair]) -> list[list[int]]:
@@ -92,11 +113,6 @@ def by_image(pairs: Sequence[Pair]) -> list[list[int]]:
     for index, pair in enumerate(pairs):
         groups[pair.view.digest].append(index)
     return list(groups.values())
-
-
-def within_limit(pairs: Sequence[Pair], limit: int | None) -> list[Pair]:
-    """The pairs of the first `limit` images."""
-    return [pairs[index] for index in sorted(chain.from_iterable(by_image(pairs)[:limit]))]
 
 
 def identity(pairs: Sequence[Pair]) -> str:

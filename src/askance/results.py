@@ -54,10 +54,6 @@ class SelfTest:
     """In the second lot, which set no threshold."""
     planted: dict[str, Tally]
 
-    @property
-    def dropped(self) -> tuple[str, ...]:
-        return self.thresholds.dropped
-
 
 @dataclass(frozen=True, kw_only=True)
 class Skipped:
@@ -143,6 +139,7 @@ class Score:
 @dataclass(frozen=True)
 class ModelScores:
     model: str
+    max_image_tokens: int
     overall: Score
     by_kind: dict[str, Score]
     """By the rows' own `kind`, where they have one."""

@@ -97,9 +97,13 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     if given.get("tuning") == "full":
         given.setdefault("learning_rate", FULL_TUNING_RATE)
     try:
-        return Settings(**RECIPES.get(str(given.get("recipe")), {}) | given)
+        settings = Settings(**RECIPES.get(str(given.get("recipe")), {}) | given)
     except ValidationError as error:
         raise UserError(" ".join(map(_explain, error.errors()))) from None
+    usable = RECIPES["paper"]["checks"] if settings.grounding == "stated" else Settings().checks
+    if foreign := set(settings.checks) - set(usable):
+        raise UserError(f"This recipe has no check {min(foreign)!r}. It has: {', '.join(usable)}.")
+    return settings
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -135,7 +135,7 @@ def test_thresholds_follow_the_models_confidence_and_unverifiable_kinds_are_drop
 
 
 def test_a_model_that_ignores_the_image_keeps_no_composed_question():
-    assert set(self_test(VIEWS, context_of(Scripted(blind=True))).dropped) == set(CLOSED)
+    assert set(self_test(VIEWS, context_of(Scripted(blind=True))).thresholds.dropped) == set(CLOSED)
 
 
 def test_the_self_test_catches_a_model_that_contradicts_itself_in_the_mirror():
@@ -193,3 +193,11 @@ def test_a_page_is_never_mirrored_and_gets_no_composed_question():
     assert findings.scene.medium == "document"
     assert {c.notes["worded_by"] for c in findings.candidates} == {"model"}
     assert not any(view.mirrored for prompt in engine.prompts for view in prompt.views)
+
+
+def test_a_folder_of_like_scenes_gets_the_same_thresholds(monkeypatch):
+    varied = self_test(VIEWS, context_of(Scripted())).thresholds
+    monkeypatch.setattr("scripted.world", lambda digest: world("the same shelf"))
+    alike = self_test(VIEWS, context_of(Scripted())).thresholds
+    assert (alike.centre, alike.unit) == (varied.centre, varied.unit)
+    assert "order" not in alike.dropped

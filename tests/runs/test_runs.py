@@ -234,17 +234,21 @@ def test_a_drop_on_the_users_benchmark_sets_a_round_aside(photos, tmp_path, scri
             return "banana" if "Tell" in text else super().answer(text, seen)
 
     script.tuned = Forgetful()
-    things = {path: next(iter(world(identify(path).digest).items())) for path in photos.iterdir()}
+    others = [*tiny.save_images(tmp_path / "labelled", 8, start=40), *sorted(photos.iterdir())[:5]]
+    things = {path: next(iter(world(identify(path).digest).items())) for path in others}
     lines = [
         json.dumps({"image": str(path), "question": f"Tell the {name}'s color", "answer": t.colour})
         for path, (name, t) in things.items()
     ]
     (tmp_path / "bench.jsonl").write_text("\n".join(lines))
-    options = {"rounds": 1, "limit": 10, "benchmark": tmp_path / "bench.jsonl", **small}
+    options = {"rounds": 1, "benchmark": tmp_path / "bench.jsonl", **small}
     summary = askance.evolve(photos, tmp_path / "run", **options)
     results = summary.rounds[0].trained.comparisons
     assert (results["agreement"].difference.mean, results["benchmark"].difference.mean) == (0, -1)
     assert summary.best == summary.model
+    trained_on = (tmp_path / "run/round-1/questions.jsonl").read_text()
+    assert "019.png" in trained_on or "018.png" in trained_on
+    assert not any(str(path) in trained_on for path in others)
 
 
 def test_a_budget_is_spread_and_images_past_it_cost_nothing(photos, tmp_path, script, small, rows):
@@ -253,6 +257,10 @@ def test_a_budget_is_spread_and_images_past_it_cost_nothing(photos, tmp_path, sc
         len(asked_about(script.base)) == summary.rounds[0].proposed == summary.rounds[0].kept == 5
     )
     assert "sample" in summary.notes[0]
+    [shared] = askance.ask(
+        photos, tmp_path / "both", pairs=4, recipe="paper", held_out=0.25, **small
+    ).rounds
+    assert (shared.kept, shared.test) == (3, 1)
     askance.ask(photos, tmp_path / "more", pairs=30, recipe="paper", held_out=0.0, **small)
     images = [row["image"] for row in rows(tmp_path / "more/round-1/questions.jsonl")]
     assert len(images) == 30 and {images.count(image) for image in images} == {1, 2}
@@ -295,7 +303,7 @@ def test_broken_files_and_copies_are_named_and_the_run_goes_on(photos, script, s
     (photos / "loop").symlink_to(photos)
     shutil.copy(photos / "001.png", photos / "copy.png")
     for _ in range(2):  # The second time, the run's own thumbnails lie among the photos.
-        summary = askance.ask(photos, photos / "run", **small)
+        summary = askance.ask(photos, photos, **small)
         names = {Path(entry.path).name for entry in summary.skipped}
         assert (summary.images_used, names) == (
             20,
@@ -320,3 +328,11 @@ def test_it_runs_inside_a_notebooks_event_loop(photos, tmp_path, script, small):
         return askance.ask(photos, tmp_path / "run", limit=2, **small)
 
     assert asyncio.run(cell()).rounds[0].kept
+
+
+def test_after_training_diverges_a_lower_rate_resumes_the_run(photos, tmp_path, script, small):
+    options = {"rounds": 1, "limit": 3, "tuning": "full", **small}
+    with pytest.raises(askance.UserError, match="diverged"):
+        askance.evolve(photos, tmp_path / "run", learning_rate=1e37, **options)
+    summary = askance.evolve(photos, tmp_path / "run", learning_rate=1e-4, **options)
+    assert summary.images_asked == 0 and summary.best.name == "round-1/model"

@@ -10,7 +10,7 @@ from askance import disk
 from askance.commands.session import session, work_of
 from askance.engines.concurrency import run_each
 from askance.engines.embedded.local import Local
-from askance.pairs import Fault, Pair, by_image, identity, read_rows, within_limit
+from askance.pairs import Fault, Pair, by_image, identity, read_rows
 from askance.questions.checks import Case, examine
 from askance.questions.filter import review
 from askance.questions.look import medium_of
@@ -40,8 +40,8 @@ async def judge(pair: Pair, probes: Probes) -> Candidate:
 
 
 def check(qa: Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
-    rows = read_rows(qa)
-    pairs = within_limit([row for row in rows if isinstance(row, Pair)], settings.limit)
+    rows = read_rows(qa, settings.limit)
+    pairs = [row for row in rows if isinstance(row, Pair)]
     settings = settings.model_copy(update={"rewrite": False})
     prompts, local = Prompts(settings.prompts), Local(settings.model, settings.max_image_tokens)
     work = {"the command": "check", **work_of(local, prompts)}
@@ -54,7 +54,9 @@ def check(qa: Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
         if todo := [group for group in unjudged if group]:
             engine = local.engine()
             views = sorted((group[0].view for group in groups), key=lambda view: view.digest)
-            context = calibrated(Context(engine, engine, settings, prompts), views, store)
+            context = calibrated(
+                Context(engine, engine, settings, prompts), views, store, strict=False
+            )
 
             async def judge_image(group: list[Pair]) -> None:
                 probes = Probes(group[0].view, context)
@@ -71,9 +73,7 @@ def check(qa: Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
                 run_each(judge_image, todo, engine.width)
 
         def verdict(row: Pair | Fault) -> Any:
-            if isinstance(row, Fault):
-                return _verdict(row.reason, {})
-            return store.note(key[row]) if row in key else _verdict("beyond --limit", {})
+            return _verdict(row.reason, {}) if isinstance(row, Fault) else store.note(key[row])
 
         checked = [{**row.row, **verdict(row)} for row in rows]
         reasons = dict(Counter(row["reason"] for row in checked if not row["kept"]).most_common())

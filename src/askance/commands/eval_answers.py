@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from askance import disk
-from askance.commands.session import session
-from askance.engines.embedded.local import Local
+from askance.commands.session import contenders, session
 from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare, estimate
-from askance.pairs import Pair, read_pairs, within_limit
+from askance.pairs import Pair, read_pairs
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.terminal import describe
@@ -40,9 +39,10 @@ def _others(names: Sequence[str], marks: Sequence[Marked]) -> dict[str, Any]:
 def eval_answers(
     bench: Path, out: Path, settings: Settings, models: Sequence[str | None]
 ) -> list[ModelScores]:
-    pairs, prompts = within_limit(read_pairs(bench), settings.limit), Prompts(settings.prompts)
-    waiting = [Local(model, settings.max_image_tokens) for model in models]
+    pairs, prompts = read_pairs(bench, settings.limit), Prompts(settings.prompts)
+    waiting = contenders(models, settings)
     names = [local.source.name for local in waiting]
+    budgets = [local.max_image_tokens for local in waiting]
     kinds = defaultdict(list)
     for index, pair in enumerate(pairs):
         if isinstance(kind := pair.row.get("kind"), str):
@@ -57,10 +57,11 @@ def eval_answers(
         scores = [
             ModelScores(
                 name,
+                tokens,
                 _score(pairs, own, marks[0], range(len(pairs))),
                 {kind: _score(pairs, own, marks[0], rows) for kind, rows in kinds.items()},
             )
-            for name, own in zip(names, marks, strict=True)
+            for name, tokens, own in zip(names, budgets, marks, strict=True)
         ]
         rows = (
             {**pair.row, **asdict(first), **_others(names[1:], others)}
@@ -70,7 +71,7 @@ def eval_answers(
         disk.write_json(out / "summary.json", {"models": [asdict(score) for score in scores]})
 
     for result in scores:
-        say(f"\n{result.model}", "bold")
+        say(f"\n{result.model}, at {result.max_image_tokens} tokens an image", "bold")
         for kind, score in {"all rows": result.overall, **result.by_kind}.items():
             accuracy = score.accuracy
             alone = f"{accuracy.mean:.1%} on {score.rows} rows"

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from askance import disk
-from askance.commands.session import session
+from askance.commands.session import contenders, session
 from askance.engines.base import Prompt
 from askance.engines.concurrency import run_each
 from askance.engines.embedded.local import Local
@@ -69,7 +69,7 @@ def eval_questions(
     images: Path, out: Path, settings: Settings, models: Sequence[str | None]
 ) -> list[QuestionScores]:
     paths, text = find_images(images), Prompts(settings.prompts).fill("ask")
-    waiting = [Local(model, settings.max_image_tokens) for model in models]
+    waiting = contenders(models, settings)
     names, embedder = [local.source.name for local in waiting], load_embedder(settings.embedder)
     with session(out, OUTPUTS, {"the command": "eval questions"}) as store:
         found, skipped = survey(paths, store)

@@ -41,7 +41,7 @@ def run(images: Path, out: Path, settings: Settings, rounds: int | None) -> Summ
     work["the examples' text"] = fingerprint(examples)
 
     with session(out, OUTPUTS, work) as store:
-        reached = store.last_round() if store.note("training") else 0
+        reached = store.last_round() if store.note("round 1") else 0
         if reached > (rounds or 0):
             raise UserError(
                 f"{out} holds an `evolve` run that has reached round {reached}. Resume it with "
@@ -49,8 +49,12 @@ def run(images: Path, out: Path, settings: Settings, rounds: int | None) -> Summ
             )
         if rounds:
             chosen = {"gate": settings.gate, "the benchmark's rows": identity(benchmark)}
+            if not reached:  # No model yet, so a rate that diverged can still be changed.
+                store.set_note("training", None)
             hold_to(store, "training", settings.training().model_dump() | chosen)
         used = pool.gather(images, paths, settings, store)
+        if benchmark:
+            used = pool.apart_from(used, sorted({pair.view.path for pair in benchmark}), store)
         loop = Run(out, settings, prompts, examples, benchmark, local, store, used)
         if rounds:
             loop.evolve(rounds)

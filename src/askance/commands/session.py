@@ -7,9 +7,11 @@ from typing import Any
 
 from askance import disk
 from askance.engines.embedded.local import Local
+from askance.engines.embedded.sources import read_card
 from askance.questions.prompts import Prompts
 from askance.runs.identity import hold_to
 from askance.runs.store import Store
+from askance.settings import Settings
 
 
 def work_of(local: Local, prompts: Prompts) -> dict[str, Any]:
@@ -19,6 +21,23 @@ def work_of(local: Local, prompts: Prompts) -> dict[str, Any]:
         "max_image_tokens": local.max_image_tokens,
         "the prompts' text": prompts.identity,
     }
+
+
+def contenders(models: Sequence[str | None], settings: Settings) -> list[Local]:
+    """Models to compare. A base and the model trained from it get the same pixel budget."""
+    found = [Local(model, settings.max_image_tokens) for model in models]
+    trained_at = {
+        read_card(local.source.folder)["trained_from"]["identity"]: local.max_image_tokens
+        for local in found
+        if local.source.max_image_tokens
+    }
+    trained_at |= {
+        local.source.base.identity: local.max_image_tokens for local in found if local.source.base
+    }
+    for local in found:
+        if not local.source.max_image_tokens:
+            local.max_image_tokens = trained_at.get(local.source.identity, local.max_image_tokens)
+    return found
 
 
 @contextmanager

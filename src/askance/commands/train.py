@@ -1,30 +1,30 @@
 """`train`."""
 
-import shlex
 from pathlib import Path
 
 from askance.commands.session import session, work_of
 from askance.engines.embedded.local import Local
 from askance.engines.embedded.sources import read_card
 from askance.errors import UserError
-from askance.pairs import identity, read_rows, sound, within_limit
+from askance.pairs import identity, read_rows, sound
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
+from askance.reports.terminal import say_how_to_compare
 from askance.settings import Settings
 from askance.training.examples import to_examples
-from askance.training.loop import fit, model_card
+from askance.training.loop import CHECKPOINT, fit, model_card
 
 OUTPUTS = ("*.safetensors", "*config.json", "tokenizer.json", "README.md", "checkpoint.pt")
 
 
 def train(qa: Path, out: Path, settings: Settings) -> Path:
-    rows = read_rows(qa)
+    rows = read_rows(qa, settings.limit)
     wanted = [row for row in rows if row.row.get("kept") is not False]
     if len(wanted) < len(rows):
         say(f"Leaving out {len(rows) - len(wanted)} rows that `check` did not keep.")
     if not wanted:
         raise UserError(f"`check` kept no row of {qa}, so there is nothing to train on.")
-    pairs = within_limit(sound(wanted, qa), settings.limit)
+    pairs = sound(wanted, qa)
     prompts, training = Prompts(settings.prompts), settings.training()
     local = Local(settings.model, settings.max_image_tokens)
     if local.source.folder == out.resolve():
@@ -36,20 +36,15 @@ def train(qa: Path, out: Path, settings: Settings) -> Path:
             store.set_note("started", True)
             examples = to_examples(pairs, training.formats, prompts)
             card = model_card(local.source.name, local.source.identity, examples, training)
-            fit(model, examples, training, out, card)
+            try:
+                fit(model, examples, training, out, card)
+            finally:
+                if not (read_card(out) or (out / CHECKPOINT).exists()):
+                    store.reset()  # Nothing to resume, so nothing to hold the next try to.
     card = read_card(out)
     loss = card["loss"]
     say(f"\nTrained on {len(pairs)} pairs in {card['steps']} steps.")
     say(f"The loss went from {loss['first']:.2f} to {loss['last']:.2f}.")
-    command = [
-        "YOUR-QA.jsonl",
-        "--model",
-        local.source.name,
-        "--model",
-        str(out),
-        "--out",
-        f"{out}-eval",
-    ]
     say(f"Model: {out}", "bold")
-    say(f"Next, compare it with its base: askance eval answers {shlex.join(command)}")
+    say_how_to_compare(local.source.name, out, out, local.max_image_tokens)
     return out

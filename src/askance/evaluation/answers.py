@@ -27,7 +27,9 @@ def mark(pair: Pair, reply: str) -> Marked:
     if pair.choices:
         meant = matching.chosen(said, pair.choices)
         return Marked(reply, meant in accepted, meant is not None)
-    if matching.terms(pair.answer) in (["yes"], ["no"]):
+    if matching.is_refusal(said) and not matching.is_refusal(pair.answer):
+        meant = None
+    elif matching.terms(pair.answer) in (["yes"], ["no"]):
         meant = matching.yes_or_no(said)
     elif matching.terms(pair.answer) == [matching.sole_number(pair.answer)]:
         meant = matching.sole_number(said)

@@ -37,11 +37,12 @@ def _walk(root: Path) -> Iterator[Path]:
     seen = set()
     for folder, folders, names in os.walk(root, followlinks=True):
         real = os.path.realpath(folder)
-        if real in seen or (LOCK in names and folder != str(root)):
+        if real in seen:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        thumbnails = "report" if LOCK in names else None
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != thumbnails)
         for name in names:
             if not name.startswith(".") and Path(name).suffix.lower() in SUFFIXES:
                 yield Path(folder, name)

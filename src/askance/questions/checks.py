@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from askance.questions.answer import PRESENT, Careful, careful_answer
 from askance.questions.form import flaw, is_vague, says_nothing
-from askance.questions.matching import same_answer, sole_number, sole_option, yes_or_no
+from askance.questions.matching import is_refusal, same_answer, sole_number, sole_option, yes_or_no
 from askance.questions.phrases import UNCOUNTED, Phrase, tokens
 from askance.questions.probes import Probes
 from askance.questions.reading import AXES, CLOSED, bare_question, read
@@ -19,7 +19,7 @@ from askance.questions.words import singular, words
 ONCE = 0.0
 """The log-odds, in the thresholds' units, that "the X" needs of there being no second X."""
 SECOND_OPINION = 0.7
-"""The share of a bar that an answer from elsewhere must reach: its agreeing is evidence too."""
+"""The share of a bar that an answer from elsewhere must reach: its agreeing is evidence."""
 NAMED_ELSEWHERE = 0.3
 """Likewise for a premise, where the thing's name is not the model's own guess."""
 GUESSED = 0.4
@@ -32,7 +32,7 @@ class Verdict:
 
 
 class Case:
-    """A question under examination. Without a `given` answer, the careful one becomes its answer."""
+    """A question under examination. Without a `given` answer, it gets the careful one."""
 
     def __init__(
         self,
@@ -60,6 +60,8 @@ class Case:
     def agrees(self, said: str, answer: str) -> bool:
         """Whether `said`, in whatever words, is the careful `answer`."""
         reading, said = self.reading, plain_line(said)
+        if is_refusal(said):
+            return False
         if reading.form == "yes-no":
             return yes_or_no(said) == answer
         if reading.form == "number":

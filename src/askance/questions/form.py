@@ -2,7 +2,7 @@
 
 import re
 
-from askance.questions.matching import yes_or_no
+from askance.questions.matching import is_refusal, yes_or_no
 from askance.questions.phrases import ABSTRACT, COLOURS, UNCOUNTED, noun_phrases, tokens
 from askance.questions.reading import CLOSED, Reading
 from askance.questions.words import FUNCTION_WORDS, content_words, word_set, words
@@ -13,7 +13,7 @@ _ASKS = word_set(
 _OPINION = word_set(
     "why you your might could would should likely probably think feel best purpose mood used"
 )
-_NO_ANSWER = r"(?i)\b(un(known|clear|answerable)|cannot|can't|not (sure|visible)|no(thing|ne))\b"
+_NO_ANSWER = r"(?i)\b(not visible|nothing|none)\b"
 
 
 def flaw(question: str) -> str | None:
@@ -76,4 +76,4 @@ def says_nothing(question: str, reading: Reading, answer: str) -> bool:
     if {"color", "colour", "colors", "colours"} & set(words(question)):
         return not COLOURS & said
     new = content_words(answer) - content_words(question) - ABSTRACT - (COLOURS - {"orange"})
-    return not new or bool(re.search(_NO_ANSWER, answer) or yes_or_no(answer))
+    return not new or is_refusal(answer) or bool(re.search(_NO_ANSWER, answer) or yes_or_no(answer))

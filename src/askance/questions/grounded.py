@@ -13,6 +13,7 @@ from askance.questions.records import Candidate, Context, Scene, Task, Turn
 from askance.questions.replies import Unusable
 from askance.questions.rewrite import rewrite_freely
 from askance.questions.words import content_words, plural
+from askance.seeds import derive_seed
 
 HARD = 2.0
 """The difficulty from which a sound proposal stands without a rewrite."""
@@ -41,6 +42,10 @@ class GroundedSteps:
         self._probes = Probes(task.view, context)
         # The user's focus and examples can steer only what the model words itself.
         self._plan = STEERED_PLAN if context.settings.focus or context.examples else PLAN
+        if task.quota * context.settings.tries < len(self._plan):
+            # Too few turns to reach the later kinds, so each image starts somewhere else.
+            start = derive_seed(task.view.digest, task.round) % len(self._plan)
+            self._plan = self._plan[start:] + self._plan[:start]
 
     async def look(self, seed: int) -> Scene:
         return await measured_scene(self._probes, seed)

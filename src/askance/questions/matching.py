@@ -8,14 +8,23 @@ from askance.questions.words import FUNCTION_WORDS, NUMBERS, normal, singular, w
 
 _SAME = {"grey": "gray", "colour": "color", **{word: str(n) for n, word in enumerate(NUMBERS)}}
 _RELATIONS = word_set("on in under above below behind beside inside outside up down")
+_REFUSAL = re.compile(
+    r"(?i)\b(no (idea|way|one (can|knows))|un(known|clear|answerable|sure)|not (sure|certain)"
+    r"|(cannot|can.t|unable to|hard to) (tell|say|be determined|determine|answer)|don.t know)\b"
+)
 _NUMBER = r"-?\d+(?:[.,:/]\d+)*"
 
 
 def terms(text: str) -> list[str]:
-    """The words that carry meaning, in one spelling. Numbers stay whole."""
-    found = re.findall(rf"(?<!\w){_NUMBER}(?!\w)|\w+", text.casefold())
-    spelled = [_SAME.get(word, word) for word in found]
+    """The words that carry meaning, in one spelling. Numbers and signs stay whole."""
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.casefold())
+    found = re.findall(rf"(?<!\w){_NUMBER}(?!\w)|\w+(?:[+#-]+(?!\w))?", text)
+    spelled = [_SAME.get(word) or re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", word) for word in found]
     return [singular(word) for word in spelled if word not in ("a", "an", "the")] or spelled
+
+
+def is_refusal(text: str) -> bool:
+    return bool(_REFUSAL.search(text))
 
 
 def yes_or_no(text: str) -> str | None:
@@ -71,5 +80,7 @@ def same_answer(first: str, second: str, question: str = "") -> bool:
         return False
     ignored = (FUNCTION_WORDS - {"no", "not"}) | {"color"}
     given = set(terms(question))
-    one, other = ({term for term in terms(text) if term not in ignored} for text in (first, second))
-    return bool(one) and (one - given or one) == (other - given or other)
+    one, other = ([term for term in terms(text) if term not in ignored] for text in (first, second))
+    one, other = ([term for term in some if term not in given] or some for some in (one, other))
+    listed = "and" in words(first) or "and" in words(second)
+    return bool(one) and (set(one) == set(other) if listed else one == other)

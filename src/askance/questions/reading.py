@@ -176,8 +176,10 @@ def _on_axis(
             ends = ("left", "right")
         if not ends or not rest <= _PLACE | set(vocabulary):
             continue
-        if axis == "side" and rest & {"look", "looks"}:
+        if axis == "side" and rest & word_set("look looks up down"):
             return None  # Which way it faces.
+        if re.search(r"(?<!viewer) 's ", " ".join(["", *left, ""])):
+            return None  # "The man's left" is not the viewer's.
         if len(things) == 2 and rest & {"top", "bottom"} and "or" not in rest:
             return None  # "On top of" is contact, not height.
         if axis in ("nearer", "larger") and len(things) < 2:

@@ -117,7 +117,7 @@ async def rewrite_freely(
     # A small model answers the proposal or copies it. So it is not shown it, and is started off.
     openings = [" ".join(example.split()[:3]) for example in context.examples]
     for thing in random.choices(subjects, k=3):
-        opening = random.choice(openings or [o.format(thing=thing) for o in _OPENINGS[medium]])
+        opening = random.choice(openings or _OPENINGS[medium])
         if singular(thing) != thing:
             opening = opening.replace(" is the", " are the")
         prompt = Prompt(prompts.fill("rewrite-simply", thing=thing) + steer, (view,), opening)

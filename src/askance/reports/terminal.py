@@ -30,8 +30,16 @@ def say_counts(counts: Mapping[str, int]) -> None:
 def say_self_test(result: SelfTest) -> None:
     tallies = (f"{t.through} of {t.total} {name}" for name, t in result.planted.items())
     say(f"\nSelf-test, planted errors that got through: {'; '.join(tallies)}.")
-    if result.dropped:
-        say(f"This model could not verify, so was not asked: {', '.join(result.dropped)}.")
+    if result.thresholds.dropped:
+        say(
+            f"Kinds that this model could not verify: {', '.join(result.thresholds.dropped)}."
+        )
+
+
+def say_how_to_compare(base: str, tuned: Path, out: Path, tokens: int) -> None:
+    command = ["eval", "answers", "YOUR-QA.jsonl", "--model", base, "--model", str(tuned)]
+    command += ["--max-image-tokens", str(tokens), "--out", f"{out}-eval"]
+    say(f"Next, compare it with its base on labels of your own: askance {shlex.join(command)}")
 
 
 def say_summary(summary: Summary, images: Path, out: Path) -> None:
@@ -42,13 +50,13 @@ def say_summary(summary: Summary, images: Path, out: Path) -> None:
     for note in summary.notes:
         say(f"\n{note}", "yellow")
     say(f"\nReport: {out / 'report.html'}", "bold")
+    tokens = summary.settings["max_image_tokens"]
     if summary.best:
         say(f"Model:  {out / 'model'} ({summary.best.name})", "bold")
-        command = ["eval", "answers", "YOUR-QA.jsonl", "--model", summary.model.name]
-        command += ["--model", str(out / "model"), "--out", f"{out}-eval"]
-        say(f"Next, compare it on labels of your own: askance {shlex.join(command)}")
+        say_how_to_compare(summary.model.name, out / "model", out, tokens)
     elif summary.rounds[0].kept:
         command = ["train", str(out / "round-1" / "questions.jsonl"), "--model", summary.model.name]
+        command += ["--max-image-tokens", str(tokens)]
         say(f"Next, train on them: askance {shlex.join([*command, '--out', f'{out}-model'])}")
         say(f"Or go round again: repeat this command on {images} with `evolve` in place of `ask`.")
 

@@ -41,7 +41,11 @@ def lessons(results: list[Asked], settings: Settings, prompts: Prompts, seed: in
             for asked in results
             for pair in _drills(asked, Random(f"{seed} {asked.view.digest}"))
         ]
-        practice = [*drilled, *_mirrored([*pairs, *drilled]), *easy_pairs(results)]
+        practice = [
+            *drilled,
+            *_mirrored([*kept_pairs(a for a in results if a.scene.medium == "photo"), *drilled]),
+            *easy_pairs(results),
+        ]
         examples += to_examples(practice, "answering", prompts)
         # M0's own sentences, so that short answers do not become the only way the model talks.
         caption = prompts.fill("look-caption")
@@ -71,6 +75,6 @@ def _mirrored(pairs: Iterable[Pair]) -> Iterator[Pair]:
     """The same words with the other answer, so that only looking can get both right."""
     for pair in pairs:
         reading = read(pair.question)
-        if reading.axis == "side":
-            for other in (option for option in reading.options if option != pair.answer.lower()):
+        if reading.axis == "side" and pair.answer in reading.options:
+            for other in (option for option in reading.options if option != pair.answer):
                 yield Pair(pair.view.mirror(), pair.question, other)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from askance.errors import UnreadableImage, UserError
 from askance.images.find import Identity, identify
 from askance.images.likeness import scenes
 from askance.images.views import View
+from askance.questions.select import quotas
 from askance.reports.progress import progress, say
 from askance.results import Skipped
 from askance.runs.store import Store
@@ -25,6 +26,22 @@ class Pool:
     views: list[View]
     held_out: frozenset[str]
     skipped: list[Skipped]
+
+    def side(self, held_out: bool) -> list[View]:
+        return [view for view in self.views if (view.digest in self.held_out) == held_out]
+
+    def quotas(self, settings: Settings, with_held_out: bool) -> list[tuple[View, int]]:
+        """The images to ask about, in order. The two sides share a budget by their sizes."""
+        train, test = self.side(False), self.side(True) if with_held_out else []
+        pairs = settings.pairs
+        for_test = pairs and pairs * len(test) // len(self.views)
+        shares = {}
+        for views, budget in ((train, pairs and pairs - (for_test or 0)), (test, for_test)):
+            if views:
+                shares |= dict(
+                    zip(views, quotas(len(views), budget, settings.per_image), strict=True)
+                )
+        return [(view, shares[view]) for view in self.views if shares.get(view)]
 
 
 def gather(root: Path, paths: Sequence[Path], settings: Settings, store: Store) -> Pool:
@@ -44,6 +61,29 @@ def gather(root: Path, paths: Sequence[Path], settings: Settings, store: Store) 
     used = [digest for digest in order + fresh if digest in sides][: settings.limit]
     held_out = frozenset(digest for digest in used if sides[digest])
     return Pool([View(found[digest][0], digest) for digest in used], held_out, skipped)
+
+
+def apart_from(pool: Pool, benchmark: Sequence[Path], store: Store) -> Pool:
+    """Also hold out the images that a benchmark uses, and their near-duplicates."""
+    theirs = [identity.likeness for _, identity in survey(benchmark, store)[0].values()]
+    ours = {digest: like for digest, _, like, _ in store.images()}
+    labels = scenes([*theirs, *(ours[view.digest] for view in pool.views)])
+    used = set(labels[: len(theirs)])
+    shared = {
+        v.digest
+        for v, label in zip(pool.views, labels[len(theirs) :], strict=True)
+        if label in used
+    }
+    if shared:
+        say(
+            f"{len(shared)} images are in the benchmark or look like one that is: holding them out."
+        )
+    pool = replace(pool, held_out=pool.held_out | shared)
+    if not pool.side(False):
+        raise UserError(
+            "The benchmark uses every image, which leaves none to train on. Add images."
+        )
+    return pool
 
 
 def seeded_order(digests: set[str], seed: int) -> list[str]:

@@ -13,7 +13,6 @@ from askance.engines.embedded.sources import locate, read_card
 from askance.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.questions.records import Context
-from askance.questions.select import quotas
 from askance.results import Round, Trained, Weights
 from askance.runs import gate
 from askance.runs.asking import Asked, Asker
@@ -62,15 +61,12 @@ class Run:
             self._publish()
 
     def ask(self) -> Round:
-        """The next round's questions, proposed by the best model so far."""
-        number, views = len(self.rounds) + 1, self.pool.views
-        shares = zip(
-            views, quotas(len(views), self.settings.pairs, self.settings.per_image), strict=True
-        )
-        # The test set is frozen in round 1, so that every model sits the same one.
-        wanted = [
-            (v, n) for v, n in shares if n and (number == 1 or v.digest not in self.pool.held_out)
-        ]
+        """The next round's questions, proposed by the best model so far.
+
+        The test set is frozen in round 1, so that every model sits the same one.
+        """
+        number = len(self.rounds) + 1
+        wanted = self.pool.quotas(self.settings, with_held_out=number == 1)
         results = self.asker.ask(number, self.best.identity, wanted, self._context)
         write_round(self.out, number, results)
         self.results.append(results)
@@ -83,9 +79,7 @@ class Run:
         base = self._engine(self.base)
         proposer = base if self.best == self.base else self._engine(self.best)
         context = Context(base, proposer, self.settings, self.prompts, examples=self.examples)
-        return calibrated(
-            context, [v for v in self.pool.views if v.digest not in self.pool.held_out], self.store
-        )
+        return calibrated(context, self.pool.side(held_out=False), self.store)
 
     def _folder(self, weights: Weights) -> Path | None:
         return None if weights == self.base else self.out / weights.name

@@ -86,6 +86,7 @@ def fit(
                 accelerator.backward(part)
                 loss += part.item()
             if not accelerator.clip_grad_norm_(learning.values(), 1.0).isfinite():
+                disk.remove(out / CHECKPOINT)
                 raise UserError(f"Training diverged at step {step + 1}. Lower --learning-rate.")
             optimizer.step()
             optimizer.zero_grad()
