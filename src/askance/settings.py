@@ -25,6 +25,8 @@ class Training(BaseModel):
     learning_rate: PositiveFloat = 2e-4
     batch_size: PositiveInt = 8
     """Examples in one update. With both formats, a pair gives two."""
+    weighting: Literal["examples", "tokens"] = "examples"
+    """What counts equally in the loss. By tokens, a question outweighs an answer several times."""
     warmup: Annotated[float, Field(ge=0, le=1)] = 0.1
 
 
@@ -81,6 +83,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "tries": 2,
         "learning_rate": 2e-5,
         "batch_size": 2,
+        "weighting": "tokens",
         "gate": False,
     },
 }

@@ -9,6 +9,7 @@ from askance.pairs import Pair
     [
         ("Is it wet?", "no", "No, it is dry.", True, True),
         ("Is it wet?", "no", "No idea", False, False),
+        ("Can you spot a bus?", "yes", "Bus.", True, True),
         ("How many?", "0", "There are none.", True, True),
         ("How many?", "1", "No one can tell", False, False),
         ("How many?", "2", "2 or 3", False, False),

@@ -50,7 +50,7 @@ def test_loss_and_gradients_equal_the_stock_models(
     assert student.network.is_gradient_checkpointing == (not free)
     # Long enough to take more than one forward pass.
     batch = examples_of(views[:3], question="what is the colour " * 30)
-    parts = [(part.backward(), part.item())[1] for part in partial_losses(student, batch)]
+    parts = [(part.backward(), part.item())[1] for part in partial_losses(student, batch, "tokens")]
     assert len(parts) > 1
 
     total, count = 0, 0
@@ -158,11 +158,11 @@ def test_training_killed_midway_goes_on_to_the_same_weights(
     whole = askance.train(qa, tmp_path / "whole", **options)
     steps = []
 
-    def dying(model, batch):
+    def dying(model, batch, weighting):
         steps.append(batch)
         if len(steps) == 4:
             raise KeyboardInterrupt
-        return partial_losses(model, batch)
+        return partial_losses(model, batch, weighting)
 
     monkeypatch.setattr(loop, "partial_losses", dying)
     monkeypatch.setattr(loop, "WORK_PER_SAVE", 0)
@@ -174,3 +174,11 @@ def test_training_killed_midway_goes_on_to_the_same_weights(
     torch.testing.assert_close(tensors(tmp_path / "killed"), tensors(whole), atol=2e-4, rtol=0)
     with pytest.raises(askance.UserError, match="epochs was 6 and is now 7"):
         askance.train(qa, tmp_path / "killed", **options | {"epochs": 7})
+
+
+def test_weighted_by_examples_a_short_answer_counts_as_much_as_a_long_question(load_both, views):
+    model, batch = load_both("idefics3")[0], examples_of(views[:1])
+    alone = [sum(partial_losses(model, [example], "tokens")) for example in batch]
+    assert sum(partial_losses(model, batch, "examples")).item() == pytest.approx(
+        sum(alone).item() / 6, rel=1e-4
+    )

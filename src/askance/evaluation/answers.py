@@ -23,14 +23,19 @@ class Marked:
 def mark(pair: Pair, reply: str) -> Marked:
     said = plain_line(reply)
     accepted = [pair.answer, *pair.answers]
-    options = read(pair.question).options
+    reading = read(pair.question)
+    options = reading.options
     if pair.choices:
         meant = matching.chosen(said, pair.choices)
         return Marked(reply, meant in accepted, meant is not None)
     if matching.is_refusal(said) and not matching.is_refusal(pair.answer):
         meant = None
     elif matching.terms(pair.answer) in (["yes"], ["no"]):
-        meant = matching.yes_or_no(said)
+        # "Can you spot a bus?" "Bus."
+        spotted = reading.kind == "presence" and matching.same_answer(
+            said, " ".join(reading.things)
+        )
+        meant = "yes" if spotted else matching.yes_or_no(said)
     elif matching.terms(pair.answer) == [matching.sole_number(pair.answer)]:
         meant = matching.sole_number(said)
     elif options and matching.sole_option(pair.answer, options):

@@ -34,9 +34,9 @@ OUT_OF_REACH = 1000.0
 GAP_IN_UNITS = 14
 TOLERATED = 0.05
 """The share of planted wrong answers that a kind's bar may let through."""
-LEAST_TRIALS = 4
+LEAST_TRIALS = 5
 LEAST_YIELD = 0.15
-"""A kind is dropped if a smaller share of its questions than this gets a sure answer."""
+"""A kind is dropped if a smaller share of its questions than this gets halfway to its bar."""
 _SECOND_LOOK = (0.03, 0.03, 0.97, 0.97)
 _IMPROBABLE = ("harp", "igloo", "walrus", "volcano", "canoe", "windmill")
 _TRUTH = ("premises", "answer", "views")
@@ -174,7 +174,7 @@ def _set_bars(thresholds: Thresholds, trials: list[_Trial]) -> Thresholds:
         errors = errors[int(TOLERATED * len(some)) :]
         if errors and errors[0] >= bars.get(kind, 1):
             bars[kind] = round(errors[0] + 0.05, 2)
-        sure = [t for t in some if t.first.margin >= bars.get(kind, 1) and t.first.agreement == 1]
+        sure = [t for t in some if t.confirmed and t.first.margin >= bars.get(kind, 1) / 2]
         # Most free questions fail for their own reasons, which says nothing of their kind.
         measured = kind in CLOSED and kind not in dropped and len(some) >= LEAST_TRIALS
         if measured and len(sure) < LEAST_YIELD * len(some):

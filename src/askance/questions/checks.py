@@ -104,12 +104,17 @@ async def _premises(case: Case) -> Verdict:
     if margin < needed:
         return Verdict(margin, "false premise")
     # In a free question only the subject must be unique: "the turtle on the shelf" may be on any.
-    subjects = assumed if case.reading.kind in CLOSED else assumed[:1]
-    single = [p.name for p in subjects if not p.is_plural and p.head not in UNCOUNTED]
-    once = min(await asyncio.gather(*map(probes.once, single)), default=math.inf)
-    if once < (ONCE if case.strict else ONCE - 1):
-        return Verdict(margin, "more than one such thing")
-    if case.reading.kind not in CLOSED:
+    # No position backs it up there, so it has to be more surely so.
+    closed = case.reading.kind in CLOSED
+    subjects = [p for p in (assumed if closed else assumed[:1]) if p.head not in UNCOUNTED]
+    bar = ONCE + (-1 if not case.strict else 0 if closed else 0.8)
+    counts = await asyncio.gather(*(probes.once(singular(phrase.name)) for phrase in subjects))
+    for phrase, once in zip(subjects, counts, strict=True):
+        if not phrase.is_plural and once < bar:
+            return Verdict(margin, "more than one such thing")
+        if phrase.is_plural and once > ONCE and case.strict:
+            return Verdict(margin, "false premise")
+    if not closed:
         relations = _relations(case.question, assumed)
         for holds in await asyncio.gather(*(probes.holds(probes.view, r) for r in relations)):
             margin = min(margin, holds / PRESENT)

@@ -7,7 +7,7 @@ from random import Random
 
 from askance.questions.answer import ABSENT, APART, PRESENT, SEVERAL, position
 from askance.questions.checks import ONCE
-from askance.questions.probes import Probes
+from askance.questions.probes import Probes, how_many
 from askance.questions.records import Scene
 from askance.questions.words import indefinite, plural
 
@@ -103,6 +103,8 @@ async def _presence(
     """About the thing that is hardest to spot in the whole image; as often no as yes."""
     plain = await asyncio.gather(*(probes.seen(probes.view, name) for name in things))
     faint = [name for _, name in sorted(zip(plain, things, strict=True))]
+    if faint[2:] and random.random() < 0.5:  # Or every round would ask about the same one.
+        faint.pop(0)
     missing = [random.choice(absent)] if absent else []
     places = await asyncio.gather(*(probes.toward("side", name) for name in faint))
     # Two names in one place are most likely one thing.
@@ -137,7 +139,9 @@ async def _subjects(kind: str, probes: Probes, things: list[str]) -> list[str]:
     single = [name for name, odds in zip(things, once, strict=True) if odds >= ONCE]
     several = [name for name, odds in zip(things, once, strict=True) if odds <= -SEVERAL]
     if kind == "count":
-        return several[:1]
+        counts = await asyncio.gather(*(probes.tally(probes.view, how_many(n)) for n in several))
+        sureness = {name: c.log_odds(c.best) for name, c in zip(several, counts, strict=True)}
+        return sorted(several, key=sureness.__getitem__)[-1:]
     if kind == "more":
         surely = [name for name, odds in zip(things, once, strict=True) if odds >= SEVERAL]
         return await _first_distinct(probes, product(several, surely))

@@ -5,7 +5,7 @@ import re
 from askance.questions.matching import is_refusal, yes_or_no
 from askance.questions.phrases import ABSTRACT, COLOURS, UNCOUNTED, noun_phrases, tokens
 from askance.questions.reading import CLOSED, Reading
-from askance.questions.words import FUNCTION_WORDS, content_words, word_set, words
+from askance.questions.words import FUNCTION_WORDS, content_words, singular, word_set, words
 
 _ASKS = word_set(
     "what which who whose where when how is are does do can has have in on at of to from between"
@@ -47,6 +47,8 @@ def is_vague(question: str, reading: Reading) -> bool:
     parts, phrases = tokens(question), noun_phrases(question)
     if not reading.things or {"they", "he", "she", "them", "not", "and"} & set(parts):
         return True
+    if reading.form == "yes-no" and UNCOUNTED & {singular(name) for name in reading.things}:
+        return True  # "Is the stove in the kitchen?"
     if reading.form == "open" and not reading.assumed and reading.kind != "attribute":
         return True  # "What is on a table?"
     if all(name.rpartition(" ")[2] in UNCOUNTED for name in reading.things):

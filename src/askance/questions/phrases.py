@@ -35,6 +35,7 @@ UNCOUNTED = word_set(
     metal glass paper plastic concrete gravel hay room kitchen bathroom bedroom city park forest
     landscape court traffic trash bedding
     sunglass scissor pant jean short glassware wine
+    ice soil mud wool fabric cloth
     flooring wallpaper chocolate cream fruit lettuce broccoli pasta smoke"""
 )
 """Stuff and settings: they may be asked about, but not counted or put in order."""

@@ -31,9 +31,7 @@ def say_self_test(result: SelfTest) -> None:
     tallies = (f"{t.through} of {t.total} {name}" for name, t in result.planted.items())
     say(f"\nSelf-test, planted errors that got through: {'; '.join(tallies)}.")
     if result.thresholds.dropped:
-        say(
-            f"Kinds that this model could not verify: {', '.join(result.thresholds.dropped)}."
-        )
+        say(f"Kinds that this model could not verify: {', '.join(result.thresholds.dropped)}.")
 
 
 def say_how_to_compare(base: str, tuned: Path, out: Path, tokens: int) -> None:

@@ -14,7 +14,8 @@ from askance.runs.asking import Asked
 from askance.settings import Settings
 from askance.training.examples import Example, to_examples
 
-DRILLS = 2
+DRILLS = 4
+"""For each image: at most this many things, and as many pairs, each in two wordings."""
 
 
 def kept_pairs(results: Iterable[Asked]) -> list[Pair]:
@@ -63,7 +64,7 @@ def _drills(asked: Asked, random: Random) -> Iterator[Pair]:
     singles = [[name] for name in at if abs(at[name]) >= ONE_SIDE]
     pairs = [[a, b] for a, b in combinations(at, 2) if abs(at[a] - at[b]) >= APART]
     for wording, options in (("side", singles), ("order", pairs)):
-        for names in random.sample(options, min(DRILLS, len(options))):
+        for names in random.sample(options, min(DRILLS, len(options))) * 2:
             question = worded(wording, names, random)
             reading = read(question)
             if reading.kind == wording and set(reading.things) == set(names):

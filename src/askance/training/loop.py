@@ -7,11 +7,13 @@ from statistics import fmean
 from typing import Any
 
 import accelerate
+import peft.helpers
 import torch
 import transformers
 from safetensors import SafetensorError
 
 from askance import disk
+from askance.engines.embedded import hardware
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.sources import CARD
 from askance.errors import UserError
@@ -51,6 +53,7 @@ def fit(
 
     The card is written last, so a folder that has one is whole.
     """
+    hardware.release_memory()
     batches = to_batches(examples, training)
     student, saver = weights.trainable(model, training)
     weights.fit_in_memory(student)
@@ -77,9 +80,13 @@ def fit(
     with progress("training", len(batches), "steps", done=len(losses)) as advance:
         for step in range(len(losses), len(batches)):
             optimizer.param_groups[0]["lr"] = training.learning_rate * schedule(step + 1)
-            loss, parts = 0.0, partial_losses(student, batches[step])
+            loss, parts = 0.0, partial_losses(student, batches[step], training.weighting)
             while True:
-                with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+                with (
+                    torch.autocast(device.type, dtype, enabled=dtype != torch.float32),
+                    # Or each adapter layer keeps a copy of its input, cast up and back down.
+                    peft.helpers.disable_input_dtype_casting(student.network),
+                ):
                     part = next(parts, None)
                 if part is None:
                     break

@@ -9,20 +9,25 @@ from askance.engines.embedded.model import Model
 from askance.engines.embedded.tree import PrefixTree, Stretch
 from askance.training.examples import Example
 
-PASS_TEXT_TOKENS = 512
+PASS_TEXT_TOKENS = 256
 """A pass takes no further example once it holds an image's tokens and this many more."""
 
 
-def partial_losses(model: Model, batch: Sequence[Example]) -> Iterator[torch.Tensor]:
-    """Terms that sum to the mean loss over the batch's target tokens.
+def partial_losses(
+    model: Model, batch: Sequence[Example], weighting: str
+) -> Iterator[torch.Tensor]:
+    """Terms that sum to the mean loss over the batch's target tokens, or over its examples.
 
     Each is one forward pass of bounded size. Back-propagate it before taking the next.
     """
     targets = [model.chat.target(example.target) for example in batch]
-    total = sum(map(len, targets))
+    each = [1 / len(t) if weighting == "examples" else 1.0 for t in targets for _ in t]
+    shares, done = torch.tensor(each, device=model.network.device) / sum(each), 0
     for logits, labels in (_packed if model.vision else _plain)(model, batch, targets):
         expected = torch.tensor(labels, device=logits.device)
-        yield F.cross_entropy(logits.float(), expected, reduction="sum") / total
+        losses = F.cross_entropy(logits.float(), expected, reduction="none")
+        yield (losses * shares[done : done + len(labels)]).sum()
+        done += len(labels)
 
 
 def _packed(

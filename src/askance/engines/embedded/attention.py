@@ -25,6 +25,11 @@ BATCH_KEYS = 2**17
 """The most keys gathered for one attention call, which bounds its memory."""
 
 
+def padded(tokens: int) -> int:
+    """A pass's length. CPU matrix kernels are compiled, and kept, for each shape that they meet."""
+    return tokens if tokens <= 48 else -(-tokens // 16) * 16
+
+
 @dataclass
 class _Block:
     rows: list[int] = field(default_factory=list)
@@ -66,7 +71,7 @@ class Layout:
             by_size[(len(block.rows) - 1).bit_length(), block.width.bit_length()].append(block)
 
         self.batches = []
-        origin, offset = np.empty(len(written), dtype=np.int64), 0
+        origin, offset = np.zeros(padded(len(written)), dtype=np.int64), 0
         for (_, key_bits), blocks in by_size.items():
             step = max(1, BATCH_KEYS >> key_bits)
             for start in range(0, len(blocks), step):
@@ -149,8 +154,8 @@ def _attend(
     query, key, value = (x[0].transpose(0, 1).to(value.dtype) for x in (query, key, value))
     if layout.store is not None:
         keys, values = layout.store[module.layer_idx]
-        key = keys.index_copy_(0, layout.written, key)
-        value = values.index_copy_(0, layout.written, value)
+        key = keys.index_copy_(0, layout.written, key[: len(layout.written)])
+        value = values.index_copy_(0, layout.written, value[: len(layout.written)])
     heads, width = key.shape[1:]
     outputs = []
     for batch in layout.batches:

@@ -1,5 +1,9 @@
 """What this machine has, and the choices that follow from it."""
 
+import ctypes
+import gc
+import platform
+
 import psutil
 import torch
 
@@ -26,6 +30,13 @@ def best_dtype(device: torch.device) -> torch.dtype:
     else:
         native = device.type == "mps" and torch.backends.mps.is_macos_or_newer(14, 0)
     return torch.bfloat16 if native else torch.float32
+
+
+def release_memory() -> None:
+    """Between asking and training, which each leave gigabytes that the other cannot reuse."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def free_memory(device: torch.device) -> int:

@@ -33,4 +33,5 @@ class Local:
 
     def engine(self, tuned: Path | None = None) -> Engine:
         """A new engine. Its attention cache is freed when the engine is dropped."""
+        hardware.release_memory()
         return EmbeddedEngine(self.model(tuned))

@@ -133,12 +133,12 @@ class Model:
             layout=attention.Layout(stretches, store, groups, like),
             **deeper,
         ).last_hidden_state[0]
-        return hidden
+        return hidden[: sum(stretch.size for stretch in stretches)]
 
 
 def _lay_out(stretches: Sequence[Stretch]) -> tuple[Any, Any, Any, list[torch.Tensor]]:
-    size = sum(stretch.size for stretch in stretches)
-    tokens, positions = np.empty(size, dtype=np.int64), np.empty((3, size), dtype=np.int64)
+    size = attention.padded(sum(stretch.size for stretch in stretches))
+    tokens, positions = np.zeros(size, dtype=np.int64), np.zeros((3, size), dtype=np.int64)
     in_image = np.zeros(size, dtype=bool)  # A sampled token can be the placeholder too.
     features, row = [], 0
     for stretch in stretches:
