@@ -8,6 +8,7 @@ from askance.questions import matching
 from askance.questions.prompts import Prompts
 from askance.questions.reading import read
 from askance.questions.replies import plain_line
+from askance.questions.words import normal
 
 REPLY_TOKENS = 32
 
@@ -30,7 +31,7 @@ def mark(pair: Pair, reply: str) -> Marked:
         return Marked(reply, meant in accepted, meant is not None)
     if matching.is_refusal(said) and not matching.is_refusal(pair.answer):
         meant = None
-    elif matching.terms(pair.answer) in (["yes"], ["no"]):
+    elif normal(pair.answer) in ("yes", "no"):
         # "Can you spot a bus?" "Bus."
         spotted = reading.kind == "presence" and matching.same_answer(
             said, " ".join(reading.things)
