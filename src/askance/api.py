@@ -1,5 +1,6 @@
 """The public functions. Each imports its work only when called, so that `--help` is instant."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 
 def _settings(options: Mapping[str, Any]) -> "Settings":
+    """Every function starts here, before the hub client is imported and reads its environment."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from askance.settings import resolve
 
     return resolve(options)

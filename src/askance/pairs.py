@@ -143,4 +143,4 @@ def _text(value: object, key: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"`{key}` is over {MAX_CHARACTERS:,} characters")
     text.encode()  # Raises for half a surrogate pair, which no tokenizer takes.
-    return text
+    return text.replace("\N{NO-BREAK SPACE}", " ")
