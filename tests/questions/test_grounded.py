@@ -192,6 +192,7 @@ def test_a_page_is_never_mirrored_and_gets_no_composed_question():
     findings = ask(context_of(engine), VIEWS[0])
     assert findings.scene.medium == "document"
     assert {c.notes["worded_by"] for c in findings.candidates} == {"model"}
+    assert "not on the page" in {c.reason for c in findings.candidates}
     assert not any(view.mirrored for prompt in engine.prompts for view in prompt.views)
 
 

@@ -9,12 +9,12 @@ from itertools import pairwise
 from askance.questions.answer import PRESENT, Careful, careful_answer
 from askance.questions.form import flaw, is_vague, says_nothing
 from askance.questions.matching import is_refusal, same_answer, sole_number, sole_option, yes_or_no
-from askance.questions.phrases import UNCOUNTED, Phrase, tokens
+from askance.questions.phrases import ABSTRACT, COLOURS, LAYOUT, UNCOUNTED, Phrase, tokens
 from askance.questions.probes import Probes
 from askance.questions.reading import AXES, CLOSED, bare_question, read
 from askance.questions.records import Candidate, Medium
 from askance.questions.replies import plain_line
-from askance.questions.words import singular, words
+from askance.questions.words import content_words, singular, words
 
 ONCE = 0.0
 """The log-odds, in the thresholds' units, that "the X" needs of there being no second X."""
@@ -93,7 +93,7 @@ async def _premises(case: Case) -> Verdict:
     """Everything called "the X" is there, and there once."""
     probes, assumed = case.probes, case.reading.assumed
     if case.medium != "photo":
-        return Verdict(None)  # "The total" is no object. An answer must be read twice instead.
+        return await _page_premises(case)
     names = case.reading.things
     if case.strict and case.reading.kind in CLOSED and names[1:] and await probes.one_thing(*names):
         return Verdict(None, "two names for one thing")
@@ -119,6 +119,16 @@ async def _premises(case: Case) -> Verdict:
         for holds in await asyncio.gather(*(probes.holds(probes.view, r) for r in relations)):
             margin = min(margin, holds / PRESENT)
     return Verdict(margin, "false premise" if margin < needed else None)
+
+
+async def _page_premises(case: Case) -> Verdict:
+    """A total is no object to probe for, so the words of the question must be on the page."""
+    if not case.strict:
+        return Verdict(None)  # People paraphrase, and only part of a long page is read out.
+    unknown = content_words(case.question) - LAYOUT - ABSTRACT - COLOURS
+    if unknown:
+        unknown -= await case.probes.written_words()
+    return Verdict(-len(unknown), "not on the page" if unknown else None)
 
 
 def _relations(question: str, assumed: Sequence[Phrase]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from askance.questions.matching import is_refusal, yes_or_no
+from askance.questions.matching import is_refusal, terms, yes_or_no
 from askance.questions.phrases import ABSTRACT, COLOURS, UNCOUNTED, noun_phrases, tokens
 from askance.questions.reading import CLOSED, Reading
 from askance.questions.words import FUNCTION_WORDS, content_words, singular, word_set, words
@@ -72,8 +72,12 @@ def is_vague(question: str, reading: Reading) -> bool:
 
 def says_nothing(question: str, reading: Reading, answer: str) -> bool:
     """Whether the answer dodges the question, repeats it, or is of the wrong sort."""
+    if reading.form == "number" or re.search(
+        r"(?i)\b(date|year|percent\w*|total|price)\b", question
+    ):
+        return answer == "0" or not re.search(r"\d", " ".join(terms(answer)))
     if reading.form != "open" or " or " in question:
-        return answer == "0" and reading.form == "number"
+        return False
     said = set(words(answer))
     if {"color", "colour", "colors", "colours"} & set(words(question)):
         return not COLOURS & said

@@ -39,6 +39,15 @@ UNCOUNTED = word_set(
     flooring wallpaper chocolate cream fruit lettuce broccoli pasta smoke"""
 )
 """Stuff and settings: they may be asked about, but not counted or put in order."""
+LAYOUT = word_set(
+    """title heading header subtitle caption footer label legend key axis x-axis y-axis x y unit
+    value date year month line bar slice curve point box arrow node column row cell table chart
+    graph plot diagram figure page document section chapter paragraph sentence word text list
+    author total percentage button menu tab icon window screen screenshot app application website
+    option file logo field first second third last highest lowest largest smallest main written
+    shown displayed listed mentioned selected represented represent show say read"""
+)
+"""How one talks about any chart, page or screen."""
 COLOURS = word_set(
     "white black grey gray red orange yellow green blue purple pink brown beige silver gold tan"
 )

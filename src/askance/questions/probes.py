@@ -14,7 +14,7 @@ from askance.engines.base import Choice, Prompt, Reply, Sampling
 from askance.images.views import Box, View
 from askance.questions.records import Context
 from askance.questions.replies import Unusable
-from askance.questions.words import indefinite, plural, singular
+from askance.questions.words import content_words, indefinite, plural, singular
 
 T = TypeVar("T")
 # Halves overlap, so that a thing in the middle is in both and gets no side.
@@ -28,6 +28,7 @@ YES_NO = ("yes", "no")
 DIGITS = tuple("0123456789")
 LEAST_MASS = 0.3
 ANSWER_TOKENS = 16
+PAGE_TOKENS = 96
 
 
 class Probes:
@@ -63,6 +64,15 @@ class Probes:
         """The plain greedy answer."""
         prompt = Prompt(self.context.prompts.answering(question), (view,) if view else ())
         return await self._once(prompt, self.context.base.generate(prompt, Sampling(ANSWER_TOKENS)))
+
+    async def written_words(self) -> set[str]:
+        """What the model reads on a page, from the whole of it and from its enlarged halves."""
+        text = self.context.prompts.fill("look-text")
+        prompts = [Prompt(text, (view,)) for view in (self.view, self.half(TOP), self.half(BOTTOM))]
+        readings = (
+            self._once(p, self.context.base.generate(p, Sampling(PAGE_TOKENS))) for p in prompts
+        )
+        return content_words(" ".join(reply.text for reply in await asyncio.gather(*readings)))
 
     async def raw_odds(self, view: View | None, question: str) -> float:
         text = self.context.prompts.fill("probe-claim", question=question)
