@@ -20,7 +20,7 @@ LOCK = ".askance.lock"
 @contextmanager
 def writing(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Report a failure to write as such. `also` is what a library raises in place of OSError."""
-    failures = (OSError, sqlite3.OperationalError, *also)
+    failures: tuple[type[Exception], ...] = (OSError, sqlite3.OperationalError, *also)
     try:
         yield
     except StorageError:

@@ -108,11 +108,11 @@ async def rewrite_freely(
     medium, random, prompts = turn.scene.medium, turn.random, context.prompts
     subjects = subjects or ["image" if medium == "photo" else medium]
     if context.thresholds.rewrites_unaided and (
-        question := await rewrite_unaided(
+        unaided := await rewrite_unaided(
             proposal, view, random.choice(subjects), medium, context, random
         )
     ):
-        return question
+        return unaided
     steer = steering(context, random)
     # A small model answers the proposal or copies it. So it is not shown it, and is started off.
     openings = [" ".join(example.split()[:3]) for example in context.examples]

@@ -35,7 +35,7 @@ class Pool:
         train, test = self.side(False), self.side(True) if with_held_out else []
         pairs = settings.pairs
         for_test = pairs and pairs * len(test) // len(self.views)
-        shares = {}
+        shares: dict[View, int] = {}
         for views, budget in ((train, pairs and pairs - (for_test or 0)), (test, for_test)):
             if views:
                 shares |= dict(
