@@ -44,7 +44,11 @@ def kept_by(recipe: str, arguments: argparse.Namespace, images: int) -> tuple[li
 
 def kept(arguments: argparse.Namespace, random: Random) -> tuple[list[Row], Row]:
     ours, our_facts = kept_by("grounded", arguments, arguments.images)
-    theirs, their_facts = kept_by("paper", arguments, arguments.images // 4)
+    theirs, their_facts = kept_by("paper", arguments, arguments.images // 6)
+    if not theirs:  # Its filter let nothing through, so its rewrites are shown as they came.
+        rewrites = read_rows(WORK / arguments.folder.name / "paper/round-1/rejected.jsonl")
+        rewrites = [row | {"source": "paper, unfiltered"} for row in rewrites if row["answer"]]
+        theirs = random.sample(rewrites, min(24, len(rewrites)))
     # Spoiled rows are drawn from all kinds alike, so that the rest stay a fair sample.
     for row in random.sample(ours, len(ours) // 7):
         answer = row["answer"]

@@ -125,8 +125,8 @@ class Scripted:
                 "reasoning_steps": ["a", "b"],
                 "answer_type": "entity",
             }
-        easy = {"entities": [{"name": first, "seen": "easy"}], "reasoning_steps": 1}
+        if title == "Demands":
+            steps = 1 + ("nearer" in prompt.text)
+            return {"entities": [{"name": first, "seen": "easy"}], "reasoning_steps": steps}
         flags = "answerable grounded agrees_with_answer single definite more_than_rephrasing"
-        return {"original": easy, "rewrite": easy | {"reasoning_steps": 2}} | dict.fromkeys(
-            flags.split(), True
-        )
+        return dict.fromkeys(flags.split(), True)

@@ -39,8 +39,8 @@ def test_mt_proposes_and_answers_and_m0_does_the_rest():
     base, tuned = Scripted(), Scripted()
     [candidate] = ask(base, tuned, quota=1)
     first_words = [[p.text.split()[0] for p in engine.prompts] for engine in (tuned, base)]
-    assert first_words == [["Pick", "What"], ["Note", "Turn", "Which", "Compare"]]
-    assert candidate.proposal_answer in base.prompts[-1].text
+    assert first_words == [["Pick", "What"], ["Note", "Turn", "Which", "Compare", "List", "List"]]
+    assert candidate.proposal_answer in base.prompts[3].text
 
 
 @pytest.mark.parametrize(
@@ -50,21 +50,17 @@ def test_mt_proposes_and_answers_and_m0_does_the_rest():
         ({"grounded": False}, "not grounded"),
         ({"agrees_with_answer": False}, "answer does not fit"),
         ({"more_than_rephrasing": False}, "a rephrasing"),
-        ({"rewrite": ("easy", 1)}, "no harder than its proposal"),
-        ({"rewrite": ("hard", 1)}, None),
+        ("easy", "no harder than its proposal"),
+        ("hard", None),
     ],
 )
 def test_the_filter_keeps_what_is_valid_and_harder_in_either_way(change, reason):
     class Reviewer(Scripted):
         def form(self, title, prompt, random):
-            form = super().form(title, prompt, random) | (change if title == "Review" else {})
-            if isinstance(form.get("rewrite"), tuple):
-                seen, steps = form["rewrite"]
-                form["rewrite"] = {
-                    "entities": [{"name": "x", "seen": seen}],
-                    "reasoning_steps": steps,
-                }
-            return form
+            form = super().form(title, prompt, random)
+            if title == "Demands" and isinstance(change, str) and "nearer" in prompt.text:
+                return {"entities": [{"name": "x", "seen": change}], "reasoning_steps": 1}
+            return form | change if title == "Review" and isinstance(change, dict) else form
 
     assert {c.reason for c in ask(Reviewer(), quota=1)} == {reason}
     assert {c.reason for c in ask(Reviewer(), quota=1, filter=False)} == {None}

@@ -1,5 +1,6 @@
 """Section 3.3: M0 reviews a rewrite against its proposal."""
 
+import asyncio
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -30,8 +31,6 @@ class Demands(Form):
 
 
 class Review(Form):
-    original: Demands
-    rewrite: Demands
     answerable: bool
     grounded: bool
     agrees_with_answer: bool
@@ -66,10 +65,23 @@ async def review(candidate: Candidate, view: View, context: Context) -> Candidat
         question=candidate.question,
         answer=candidate.answer,
     )
-    form = await fill_in(context.base, Review, Prompt(text, (view,)), Sampling(400))
+    # Each question's demands are asked for apart. In one reply, a small model copies the first.
+    asked = [
+        text,
+        *(
+            context.prompts.fill("paper-demands", question=q)
+            for q in (candidate.proposal, candidate.question)
+        ),
+    ]
+    verdict, before, after = (Prompt(text, (view,)) for text in asked)
+    form, original, rewrite = await asyncio.gather(
+        fill_in(context.base, Review, verdict, Sampling(100)),
+        fill_in(context.base, Demands, before, Sampling(200)),
+        fill_in(context.base, Demands, after, Sampling(200)),
+    )
     gains = {
-        "perception_gain": form.rewrite.perception - form.original.perception,
-        "reasoning_gain": form.rewrite.reasoning_steps - form.original.reasoning_steps,
+        "perception_gain": rewrite.perception - original.perception,
+        "reasoning_gain": rewrite.reasoning_steps - original.reasoning_steps,
     }
     reasons = [reason for field, reason in _VALID.items() if not getattr(form, field)]
     if rewritten and not form.more_than_rephrasing:

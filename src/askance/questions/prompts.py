@@ -34,7 +34,8 @@ class Prompts:
                 wanted = ", ".join(f"${field}" for field in sorted(fields)) or "no $fields"
                 raise UserError(f"{name}.txt in {folder} must use {wanted}. Write $ itself as $$.")
         self._texts |= own
-        self.identity = fingerprint({name: text.template for name, text in self._texts.items()})
+        self.identity = fingerprint({name: text.template for name, text in own.items()})
+        """Of the user's own texts only, so that a later release can resume this one's runs."""
 
     def fill(self, name: str, /, **values: str) -> str:
         """Values go in as they are: a `$` in one is never read as a field."""

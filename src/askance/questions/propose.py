@@ -18,18 +18,20 @@ INTENTS = {
     "scene": "an understanding of the whole scene",
     "reasoning": "reasoning that is grounded in what is visible",
 }
-Question = Annotated[
-    str,
-    Field(pattern=r'^(What|Which|Who|Where|Why|How|Is|Are|Does|Do|In|On) [^"?\\\n]{8,200}\?$'),
-]
-"""Without the pattern, a small model fills the field with an answer."""
+FIRST_WORDS = ("What", "Which", "Who", "Where", "Why", "How", "Is", "Are", "Does", "Do", "In", "On")
 Label = Annotated[str, Field(max_length=40)]
+
+
+def question_pattern(not_starting: str = "") -> str:
+    """Without a pattern, a small model fills a question's field with an answer."""
+    starts = "|".join(word for word in FIRST_WORDS if word != not_starting)
+    return rf'^({starts}) [^"?\\\n]{{8,200}}\?$'
 
 
 class Proposal(Form):
     topic: Label
     subtopic: Label
-    question: Question
+    question: Annotated[str, Field(pattern=question_pattern())]
 
 
 def steering(context: Context, random: Random) -> str:

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from random import Random
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from askance.engines.base import Prompt, Sampling
 from askance.images.views import View
 from askance.questions.form import flaw, is_vague
-from askance.questions.propose import Question, steering, write_question
+from askance.questions.propose import question_pattern, steering, write_question
 from askance.questions.reading import read
 from askance.questions.records import Candidate, Context, Medium, Scene, Task, Turn
 from askance.questions.replies import Form, fill_in, plain_line
@@ -51,12 +52,19 @@ Sentence = Annotated[str, Field(max_length=100)]
 
 
 class Rewrite(Form):
-    question: Question
+    question: str
     visible_evidence: Sentence
     intermediate_inference: Sentence
     reasoning_steps: Annotated[list[Sentence], Field(min_length=2, max_length=3)]
     why_harder: Sentence
     answer_type: Literal["phrase", "entity", "comparison", "count", "yes/no"]
+
+
+@cache
+def _form_unlike(first_word: str) -> type[Rewrite]:
+    """The paper asks for different first words. Unless made to, a small model copies them all."""
+    question = Annotated[str, Field(pattern=question_pattern(not_starting=first_word))]
+    return create_model("Rewrite", __base__=Rewrite, question=(question, ...))
 
 
 def _bullets(lines: Sequence[str]) -> str:
@@ -78,7 +86,8 @@ async def rewrite_by_form(
     )
     prompt = Prompt(text + steering(context, random), (task.view,))
     sampling = Sampling(320, context.settings.temperature, seed=random.getrandbits(31))
-    form = await fill_in(context.base, Rewrite, prompt, sampling)
+    unlike = _form_unlike(proposal.question.partition(" ")[0])
+    form = await fill_in(context.base, unlike, prompt, sampling)
     return replace(proposal, question=plain_line(form.question)).noted(
         direction=direction,
         strategy="examples" if examples else "facts",
