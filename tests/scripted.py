@@ -128,5 +128,5 @@ class Scripted:
         if title == "Demands":
             steps = 1 + ("nearer" in prompt.text)
             return {"entities": [{"name": first, "seen": "easy"}], "reasoning_steps": steps}
-        flags = "answerable grounded agrees_with_answer single definite more_than_rephrasing"
+        flags = "answerable grounded agrees_with_answer single definite asks_something_new"
         return dict.fromkeys(flags.split(), True)

@@ -49,7 +49,7 @@ def test_mt_proposes_and_answers_and_m0_does_the_rest():
         ({"answerable": False}, "unanswerable"),
         ({"grounded": False}, "not grounded"),
         ({"agrees_with_answer": False}, "answer does not fit"),
-        ({"more_than_rephrasing": False}, "a rephrasing"),
+        ({"asks_something_new": False}, "a rephrasing"),
         ("easy", "no harder than its proposal"),
         ("hard", None),
     ],

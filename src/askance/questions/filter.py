@@ -36,7 +36,7 @@ class Review(Form):
     agrees_with_answer: bool
     single: bool
     definite: bool
-    more_than_rephrasing: bool
+    asks_something_new: bool
 
 
 _VALID = {
@@ -84,7 +84,7 @@ async def review(candidate: Candidate, view: View, context: Context) -> Candidat
         "reasoning_gain": rewrite.reasoning_steps - original.reasoning_steps,
     }
     reasons = [reason for field, reason in _VALID.items() if not getattr(form, field)]
-    if rewritten and not form.more_than_rephrasing:
+    if rewritten and not form.asks_something_new:
         reasons.append("a rephrasing")
     if rewritten and max(gains.values()) <= 0:
         reasons.append("no harder than its proposal")
