@@ -11,6 +11,7 @@ from askance.engines.embedded.model import Model
 from askance.engines.embedded.plain import PlainRunner
 from askance.engines.embedded.sources import locate
 from askance.engines.embedded.tree import PrefixTree
+from askance.engines.embedded.vision import Vision
 from askance.errors import UserError
 
 
@@ -147,3 +148,14 @@ def test_a_request_too_long_for_the_cache_is_refused(load_both, views):
     engine = EmbeddedEngine(load_both("idefics3")[0], cache_tokens=64)
     with pytest.raises(UserError, match="max-image-tokens"):
         together([engine.generate(Prompt("is " * 99, (views[0],)), Sampling(4))])
+
+
+def test_the_feature_cache_keeps_the_most_recent_views_within_its_cap(model_folder, views):
+    model = Model.load(locate(model_folder("idefics3")), device=torch.device("cpu"))
+    each = model.vision.get(views[0]).features.nbytes
+    vision = Vision(model.network, model.chat.processor, capacity=2 * each)
+    for index in (0, 1, 0, 2, 0):
+        vision.get(views[index])
+    assert vision.views_encoded == 3
+    vision.get(views[1])
+    assert vision.views_encoded == 4

@@ -47,7 +47,7 @@ def test_loss_and_gradients_equal_the_stock_models(
     student, _ = weights.trainable(ours, Training(tuning="full"))
     monkeypatch.setattr(weights.hardware, "free_memory", lambda device: free)
     weights.fit_in_memory(student)
-    assert student.network.is_gradient_checkpointing == (not free)
+    assert student.network.is_activation_checkpointing == (not free)
     # Long enough to take more than one forward pass.
     batch = examples_of(views[:3], question="what is the colour " * 30)
     parts = [(part.backward(), part.item())[1] for part in partial_losses(student, batch, "tokens")]

@@ -45,7 +45,7 @@ def fit_in_memory(student: Model) -> None:
     tokens = 2 * student.max_image_tokens + PASS_TEXT_TOKENS
     kept = tokens * size.num_hidden_layers * each_layer * network.dtype.itemsize
     if kept > hardware.free_memory(network.device) / 2 and network.supports_gradient_checkpointing:
-        network.gradient_checkpointing_enable({"use_reentrant": False})
+        network.activation_checkpointing_enable({"use_reentrant": False})
         decoder.train()
 
 
