@@ -61,5 +61,5 @@ def _plain(
     for example, target in zip(batch, targets, strict=True):
         reply = model.chat.tokenizer.decode(target[:-1])
         text = model.chat.prompt(example.prompt) + reply
-        inputs = model.plain_inputs([example.prompt], [text], "right")
+        inputs = model.plain_inputs([example.prompt], [text])
         yield model.network(**inputs, use_cache=False).logits[0, -len(target) :], target

@@ -86,7 +86,7 @@ class Model:
             for token in self.chat.encode(text)
         ]
 
-    def plain_inputs(self, prompts: Sequence[Prompt], texts: Sequence[str], side: str) -> Any:
+    def plain_inputs(self, prompts: Sequence[Prompt], texts: Sequence[str]) -> Any:
         """The stock processor's padded batch. All prompts have views, or none has."""
         images = [[self._within_budget(view) for view in prompt.views] for prompt in prompts]
         start = self.chat.tokenizer.bos_token
@@ -95,7 +95,7 @@ class Model:
             images=images if any(images) else None,
             add_special_tokens=not (start and texts[0].startswith(start)),
             padding=True,
-            padding_side=side,
+            padding_side="left",
             return_tensors="pt",
         ).to(self.network.device, self.network.dtype)
 

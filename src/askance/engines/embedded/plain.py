@@ -39,7 +39,7 @@ class PlainRunner:
             return only
 
         model.network.generate(
-            **model.plain_inputs([job.prompt for job in jobs], [job.text for job in jobs], "left"),
+            **model.plain_inputs([job.prompt for job in jobs], [job.text for job in jobs]),
             logits_processor=[steer],
             generation_config=transformers.GenerationConfig(
                 max_new_tokens=max(job.room for job in jobs) + 1,
