@@ -12,6 +12,7 @@ import coco
 
 from askance.engines.concurrency import run_each
 from askance.engines.embedded.local import Local
+from askance.engines.hosts import Roles
 from askance.images.views import View
 from askance.questions.probes import Probes, how_many
 from askance.questions.prompts import Prompts
@@ -73,7 +74,7 @@ def main() -> None:
     parser.add_argument("--model")
     arguments = parser.parse_args()
     engine = Local(arguments.model, None).engine()
-    context = Context(engine, engine, Settings(), Prompts())
+    context = Context(Roles.solo(engine), Settings(), Prompts())
 
     async def measure(photo: coco.Photo) -> list[Reading]:
         probes, at = Probes(View(photo.path, photo.path.name), context), photo.centres

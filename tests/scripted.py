@@ -70,6 +70,11 @@ class Scripted:
                 and all(seen[names[0]].colour == colour for colour in colours)
             )
             best = "yes" if true or self.blind else "no"
+        elif "right" in labels:  # A strong habit, and under it a faint true signal.
+            first, second = (seen[name].x if name in seen else 0.5 for name in names)
+            lean = (first - second) * (-1 if prompt.views[0].mirrored else 1)
+            right = 1 / (1 + math.exp(self.confidence * (0.5 - lean / 4)))
+            return Choice({"left": 1 - right, "right": right})
         elif "0" in labels:
             best = str(seen[names[0]].count if names and names[0] in seen else 0)
         else:

@@ -7,7 +7,7 @@ from typing import Unpack
 from cyclopts import App, CycloptsError, Parameter
 
 from askance import api
-from askance.errors import StorageError, UserError
+from askance.errors import ServerDown, StorageError, UserError
 from askance.options import AskOptions
 
 app = App(
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         app(arguments, exit_on_error=False)
     except CycloptsError:
         return 2
-    except (UserError, StorageError) as error:
+    except (UserError, StorageError, ServerDown) as error:
         _complain(str(error))
         return 2 if isinstance(error, UserError) else 1
     except KeyboardInterrupt:

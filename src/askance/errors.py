@@ -10,7 +10,14 @@ class UnreadableImage(UserError):
 
     def __init__(self, path: object, reason: str) -> None:
         super().__init__(f"{path}: {reason}")
-        self.reason = reason
+        self.path, self.reason = path, reason
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return UnreadableImage, (self.path, self.reason)
+
+
+class ServerDown(ConnectionError):
+    """A model server stayed away for too long. What was finished before is safe."""
 
 
 class StorageError(OSError):

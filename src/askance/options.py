@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypedDict
 from cyclopts import Parameter
 
 
-class EvalOptions(TypedDict, total=False):
+class CommonOptions(TypedDict, total=False):
     seed: Annotated[
         int, Parameter(help="Sets the order of the images and every sample. By default 0.")
     ]
@@ -21,7 +21,27 @@ class EvalOptions(TypedDict, total=False):
     config: Annotated[str | Path, Parameter(help="A TOML file of settings. Flags take precedence.")]
 
 
-class Options(EvalOptions, total=False):
+class EvalOptions(CommonOptions, total=False):
+    server: Annotated[
+        str,
+        Parameter(
+            help="An OpenAI-compatible base URL; --model is then the served name. The key, if "
+            "any, comes from OPENAI_API_KEY."
+        ),
+    ]
+    probe: Annotated[
+        bool, Parameter(help="Test what the server can do before starting. On by default.")
+    ]
+    concurrency: Annotated[int, Parameter(help="Requests in flight to the server. By default 64.")]
+    ray: Annotated[
+        str, Parameter(help="A Ray cluster's address, or local for all the GPUs of this machine.")
+    ]
+    workers: Annotated[
+        int, Parameter(help="Ray workers, each with one model. By default one for each GPU.")
+    ]
+
+
+class ModelOptions(CommonOptions, total=False):
     model: Annotated[
         str | Path,
         Parameter(
@@ -35,6 +55,10 @@ class Options(EvalOptions, total=False):
             help="grounded (the default) measures each claim; paper is the published method."
         ),
     ]
+
+
+class Options(ModelOptions, EvalOptions, total=False):
+    pass
 
 
 class AskOptions(Options, total=False):
@@ -71,7 +95,7 @@ class AskOptions(Options, total=False):
     filter: Annotated[bool, Parameter(help="Run the recipe's checks. On by default.")]
 
 
-class TrainOptions(Options, total=False):
+class TrainOptions(ModelOptions, total=False):
     formats: Annotated[
         Literal["both", "asking", "answering"], Parameter(help="What to teach. By default both.")
     ]
@@ -81,9 +105,19 @@ class TrainOptions(Options, total=False):
     ]
     epochs: Annotated[int, Parameter(help="Passes over the pairs.")]
     learning_rate: Annotated[float, Parameter(help="The peak of a cosine schedule with warm-up.")]
+    processes: Annotated[
+        int, Parameter(help="Train on this many GPUs of this machine. The updates stay the same.")
+    ]
 
 
 class EvolveOptions(AskOptions, TrainOptions, total=False):
+    weights: Annotated[
+        str | Path,
+        Parameter(help="With --server: the served model's weights, if its name is no hub id."),
+    ]
+    take_turns: Annotated[
+        bool, Parameter(help="With --server: put vLLM to sleep while training on its GPU.")
+    ]
     benchmark: Annotated[
         str | Path,
         Parameter(

@@ -41,6 +41,17 @@ class Thresholds:
     """Whether it is worth asking for a rewrite before forcing one's opening words."""
 
 
+@dataclass
+class Tokens:
+    read: int = 0
+    """Of whole prompts, images included, whether or not they came from a cache."""
+    written: int = 0
+
+    def add(self, other: "Tokens") -> None:
+        self.read += other.read
+        self.written += other.written
+
+
 @dataclass(frozen=True)
 class Tally:
     through: int
@@ -64,7 +75,7 @@ class Skipped:
 @dataclass(frozen=True, kw_only=True)
 class Weights:
     name: str
-    """A hub id, an absolute path, or a folder inside the run."""
+    """A hub id, an absolute path, a folder inside the run, or a served name."""
     identity: str
 
 
@@ -85,6 +96,7 @@ class Round:
     number: int
     proposed_by: Weights
     rewritten_by: Weights
+    answered_by: Weights
     checked_by: Weights
     images: int
     """Those with a quota. Held-out images are asked about in round 1 only."""
@@ -99,6 +111,8 @@ class Round:
     repeat_rate: float
     seconds: float
     """Spent on asking, over all invocations."""
+    tokens: dict[str, Tokens]
+    """By stage."""
     samples: list[dict[str, str]]
     trained: Trained | None = None
 
@@ -153,3 +167,5 @@ class QuestionScores:
     distinct: float
     diversity: Estimate
     diversity_against_first: Comparison | None
+    rubric: dict[str, Estimate] | None
+    """From 0 to 1 on each line, if the config file names a judge."""

@@ -4,13 +4,38 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from askance.errors import UserError
 
 CheckName = Literal["form", "premises", "answer", "views", "blind", "harder", "overlap", "review"]
+
+
+def _base_url(text: str) -> str:
+    parts = urlsplit(text.strip())
+    if parts.username or parts.password or parts.query:
+        raise ValueError("it may hold no password or query; put the key in the environment")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("it must look like http://localhost:8000/v1")
+    path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+    return f"{parts.scheme}://{parts.netloc}{path}"
+
+
+Address = Annotated[str, AfterValidator(_base_url)]
+Concurrency = Annotated[int, Field(ge=1, le=1024)]
+ImageTokens = Annotated[int, Field(ge=16, le=16384)]
 
 
 class Training(BaseModel):
@@ -30,11 +55,46 @@ class Training(BaseModel):
     warmup: Annotated[float, Field(ge=0, le=1)] = 0.1
 
 
+class Role(BaseModel):
+    """Another model for one stage."""
+
+    model_config = Training.model_config
+
+    model: str | None = None
+    server: Address | None = None
+    api_key_env: str | None = None
+    """No key is sent to another server unless one is named for it."""
+    concurrency: Concurrency = 64
+    max_image_tokens: ImageTokens | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.model or self.server):
+            raise ValueError("a role needs a model or a server")
+        return self
+
+
 class Settings(Training):
     """The defaults are the grounded recipe."""
 
     model: str | None = None
-    max_image_tokens: Annotated[int, Field(ge=16, le=16384)] | None = None
+    max_image_tokens: ImageTokens | None = None
+    roles: dict[Literal["proposer", "rewriter", "answerer", "checker", "judge"], Role] = {}
+
+    server: Address | None = None
+    api_key_env: str = "OPENAI_API_KEY"
+    concurrency: Concurrency = 64
+    """Requests in flight to one server."""
+    probe: bool = True
+    weights: str | None = None
+    """The served model's weights, to train from."""
+    take_turns: bool = False
+    """Put the server to sleep while training, because they share a GPU."""
+    ray: str | None = None
+    workers: Annotated[int, Field(ge=1, le=4096)] | None = None
+    processes: Annotated[int, Field(ge=1, le=64)] = 1
+    """That share each training update, one to a GPU."""
+
     recipe: Literal["grounded", "paper"] = "grounded"
     prompts: str | None = None
     """A folder of text files that replace the built-in prompts of the same names."""
@@ -46,7 +106,7 @@ class Settings(Training):
     focus: Annotated[str, Field(max_length=500)] | None = None
     examples: str | None = None
     pairs: PositiveInt | None = None
-    per_image: Annotated[int, Field(ge=1, le=200)] = 4
+    per_image: Annotated[int, Field(ge=1, le=200)] = 5
     tries: Annotated[int, Field(ge=1, le=50)] = 3
     """Proposals for each place in an image's quota before it is given up."""
     temperature: PositiveFloat = 0.9
@@ -87,6 +147,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "gate": False,
     },
 }
+_PATHS = ("prompts", "model", "weights", "embedder", "benchmark", "examples")
 FULL_TUNING_RATE = 2e-5
 """An adapter's rate would wreck the weights themselves."""
 
@@ -114,15 +175,25 @@ def _read_config(path: Path) -> dict[str, Any]:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UserError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
-    for key in ("prompts", "model", "embedder", "benchmark", "examples"):
-        if isinstance(values.get(key), str) and (path.parent / values[key]).exists():
-            values[key] = str((path.parent / values[key]).resolve())
+    roles = values.get("roles")
+    for table in (values, *(roles.values() if isinstance(roles, dict) else ())):
+        for key in _PATHS if isinstance(table, dict) else ():
+            served = key == "model" and "server" in table
+            if (
+                isinstance(table.get(key), str)
+                and not served
+                and (path.parent / table[key]).exists()
+            ):
+                table[key] = str((path.parent / table[key]).resolve())
     return values
 
 
 def _explain(error: Any) -> str:
-    key = str(error["loc"][0])
+    key = ".".join(str(part) for part in error["loc"] if part != "[key]")
     if error["type"] == "extra_forbidden":
-        nearest = difflib.get_close_matches(key, Settings.model_fields, n=1, cutoff=0)
+        known = (Role if error["loc"][1:] else Settings).model_fields
+        nearest = difflib.get_close_matches(error["loc"][-1], known, n=1, cutoff=0)
         return f"There is no setting {key!r}. Did you mean {nearest[0]!r}?"
+    if error["type"] == "value_error":  # Not quoted, since an address may hold a password.
+        return f"The setting {key} cannot be used: {error['ctx']['error']}."
     return f"The setting {key} is {error['input']!r}: {error['msg'].lower()}."

@@ -7,8 +7,8 @@ import pytest
 from scripted import NAMES, Scripted, named, world
 
 from askance.engines.base import Choice
+from askance.engines.hosts import Roles
 from askance.images.views import View
-from askance.questions.bank import Bank
 from askance.questions.calibration import self_test
 from askance.questions.checks import Case, examine
 from askance.questions.compose import _WORDINGS
@@ -25,11 +25,11 @@ HABITS |= {"wordy": {"wordy": True}, "markdown": {"markdown": True}}
 
 
 def context_of(engine, **settings):
-    return Context(engine, engine, Settings(**settings), Prompts())
+    return Context(Roles.solo(engine), Settings(**settings), Prompts())
 
 
 def ask(context, view, quota=8):
-    return asyncio.run(ask_about(Task(view, 1, quota, None, Bank(), lambda _: None), context))
+    return asyncio.run(ask_about(Task(view, 1, quota), context))
 
 
 def check(engine, view, question, answer):
@@ -47,9 +47,9 @@ def truth(question, things):
     if half := re.search(r"(\w+) half of the (picture|image|photo)[,?]", question):
         axis, far = "xy"[half[1] in ("top", "bottom")], half[1] in ("right", "bottom")
         things = {name: t for name, t in things.items() if (getattr(t, axis) > 0.5) == far}
-    if re.match("Which (is in|can be|is visible|appears)", question):
+    if re.match("Which (is visible|appears)", question):
         return next(name for name in names if name in things)
-    if re.search("both|anywhere|visible", question):
+    if re.search("both", question):
         return "yes" if all(name in things for name in names) else "no"
     if question.startswith("On which side of the") and len(names) == 2:
         names.reverse()
@@ -77,7 +77,7 @@ def test_every_kept_answer_is_true_of_the_picture(habit):
     context = context_of(engine)
     result = self_test(VIEWS, context)
     assert result.planted["wrong answers"].through == 0 < result.planted["wrong answers"].total
-    context = Context(engine, engine, context.settings, context.prompts, result.thresholds)
+    context = Context(Roles.solo(engine), context.settings, context.prompts, result.thresholds)
     kept = [(v, c) for v in VIEWS for c in ask(context, v).candidates if c.reason is None]
     assert {c.kind for _, c in kept} >= {*CLOSED, "attribute"} - {"nearer", "larger"}
     for view, candidate in kept:
@@ -175,7 +175,10 @@ def test_a_model_that_asks_well_has_no_opening_forced():
 def test_focus_and_examples_reach_the_prompts_as_text():
     engine = Scripted()
     settings = Settings(focus="prices in $dollars and {braces}")
-    ask(Context(engine, engine, settings, Prompts(), examples=("Which shelf is bare?",)), VIEWS[0])
+    ask(
+        Context(Roles.solo(engine), settings, Prompts(), examples=("Which shelf is bare?",)),
+        VIEWS[0],
+    )
     asking = [p.text for p in engine.prompts if p.text.startswith(("Ask", "Make"))]
     assert asking and all(settings.focus in text and "shelf is bare" in text for text in asking)
 

@@ -5,6 +5,7 @@ import pytest
 from scripted import Scripted, world
 
 from askance.engines.base import Reply
+from askance.engines.hosts import Roles
 from askance.images.views import View
 from askance.questions.bank import Bank
 from askance.questions.pipeline import ask_about
@@ -18,8 +19,13 @@ VIEW = View(Path("a.png"), "a")
 
 
 def ask(base, proposer=None, bank=None, quota=8, **options):
-    context = Context(base, proposer or base, resolve({"recipe": "paper", **options}), Prompts())
-    task = Task(VIEW, 1, quota, None, bank or Bank(), lambda _: None)
+    context = Context(
+        Roles(proposer or base, base, base, base),
+        resolve({"recipe": "paper", **options}),
+        Prompts(),
+        bank=bank or Bank(),
+    )
+    task = Task(VIEW, 1, quota)
     return asyncio.run(ask_about(task, context)).candidates
 
 

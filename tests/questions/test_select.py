@@ -19,12 +19,10 @@ def test_of_24_questions_the_six_that_differ_by_more_than_case_stay():
         for side in ("left", "right")
     ]
     asked = [Candidate(case(q)) for case in (str, str.upper, str.lower, str.title) for q in six]
-    decided = Selection(1).admit("image", asked, 24)
-    assert [c.question for c in decided if c.reason is None] == six
-    assert [c.reason for c in decided[6:]] == [REPEAT] * 18
+    assert Selection(1).admit(asked, set(), 24) == dict.fromkeys(range(6, 24), REPEAT)
 
 
 def test_one_question_is_capped_across_images():
     selection = Selection(10)
-    reasons = [selection.admit(str(n), [Candidate("What is it?")], 1)[0].reason for n in range(4)]
+    reasons = [selection.admit([Candidate("What is it?")], set(), 1).get(0) for _ in range(4)]
     assert reasons == [None, None, COMMON, COMMON]

@@ -55,9 +55,9 @@ def test_evolve_writes_each_round_and_the_trained_model_proposes_the_next(
 def test_held_out_images_are_never_trained_on(photos, tmp_path, script, small, rows, monkeypatch):
     taught, losses = set(), loop.partial_losses
 
-    def watched(model, batch, weighting):
+    def watched(model, batch, *how):
         taught.update(str(example.prompt.views[0].path) for example in batch)
-        return losses(model, batch, weighting)
+        return losses(model, batch, *how)
 
     monkeypatch.setattr(loop, "partial_losses", watched)
     askance.evolve(photos, tmp_path / "run", rounds=2, **small)
@@ -121,11 +121,11 @@ def test_a_run_killed_after_7_of_20_images_loses_and_repeats_nothing(
 def test_a_run_stopped_in_training_asks_nothing_again(photos, tmp_path, script, small, monkeypatch):
     steps, losses = [], loop.partial_losses
 
-    def dying(model, batch, weighting):
+    def dying(model, batch, *how):
         steps.append(batch)
         if len(steps) == 3:
             raise KeyboardInterrupt
-        return losses(model, batch, weighting)
+        return losses(model, batch, *how)
 
     monkeypatch.setattr(loop, "partial_losses", dying)
     monkeypatch.setattr(loop, "WORK_PER_SAVE", 0)

@@ -158,11 +158,11 @@ def test_training_killed_midway_goes_on_to_the_same_weights(
     whole = askance.train(qa, tmp_path / "whole", **options)
     steps = []
 
-    def dying(model, batch, weighting):
+    def dying(model, batch, *how):
         steps.append(batch)
         if len(steps) == 4:
             raise KeyboardInterrupt
-        return partial_losses(model, batch, weighting)
+        return partial_losses(model, batch, *how)
 
     monkeypatch.setattr(loop, "partial_losses", dying)
     monkeypatch.setattr(loop, "WORK_PER_SAVE", 0)

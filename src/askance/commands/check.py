@@ -3,13 +3,14 @@
 import asyncio
 from collections import Counter
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from askance import disk
-from askance.commands.session import session, work_of
-from askance.engines.concurrency import run_each
-from askance.engines.embedded.local import Local
+from askance.commands.session import session
+from askance.engines.base import Engine
+from askance.engines.hosts import Roles
 from askance.pairs import Fault, Pair, by_image, identity, read_rows
 from askance.questions.checks import Case, examine
 from askance.questions.filter import review
@@ -18,9 +19,12 @@ from askance.questions.probes import Probes
 from askance.questions.prompts import Prompts
 from askance.questions.records import Candidate, Context
 from askance.questions.replies import Unusable
-from askance.reports.progress import progress, say
+from askance.reports.progress import say
 from askance.reports.terminal import say_counts, say_self_test
+from askance.runs.asking import Brief
+from askance.runs.batch import store_each
 from askance.runs.context import calibrated, stored_self_test
+from askance.runs.team import Team
 from askance.settings import Settings
 
 
@@ -39,47 +43,43 @@ async def judge(pair: Pair, probes: Probes) -> Candidate:
         return candidate.rejected(error.reason)
 
 
+async def _judge_image(brief: Brief, models: Roles[Engine], pairs: list[Pair]) -> list[Any]:
+    probes = Probes(pairs[0].view, brief(models))
+    found = await asyncio.gather(*(judge(pair, probes) for pair in pairs))
+    return [_verdict(candidate.reason, candidate.figures) for candidate in found]
+
+
 def check(qa: Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
     rows = read_rows(qa, settings.limit)
     pairs = [row for row in rows if isinstance(row, Pair)]
     settings = settings.model_copy(update={"rewrite": False})
-    prompts, local = Prompts(settings.prompts), Local(settings.model, settings.max_image_tokens)
-    work = {"the command": "check", **work_of(local, prompts)}
+    prompts, team = Prompts(settings.prompts), Team(settings)
+    checker = team.role("checker")
+    work = {"the command": "check", "the prompts' text": prompts.identity}
     work |= settings.model_dump(mode="json", include={"recipe", "grounding", "checks", "seed"})
     groups = [[pairs[index] for index in group] for group in by_image(pairs)]
 
-    with session(out, ("checked.jsonl", "summary.json"), work) as store:
-        key = {pair: f"verdict {identity([pair])}" for pair in pairs}
-        unjudged = ([pair for pair in group if not store.note(key[pair])] for group in groups)
+    with session(out, ("checked.jsonl", "summary.json"), work, {"model": checker}) as store:
+        key, failed = {pair: f"verdict {identity([pair])}" for pair in pairs}, {}
+        unjudged = ({key[p]: p for p in group if not store.note(key[p])} for group in groups)
         if todo := [group for group in unjudged if group]:
-            engine = local.engine()
-            views = sorted((group[0].view for group in groups), key=lambda view: view.digest)
-            context = calibrated(
-                Context(engine, engine, settings, prompts), views, store, strict=False
-            )
-
-            async def judge_image(group: list[Pair]) -> None:
-                probes = Probes(group[0].view, context)
-                found = await asyncio.gather(*(judge(pair, probes) for pair in group))
-                store.set_notes(
-                    {
-                        key[p]: _verdict(c.reason, c.figures)
-                        for p, c in zip(group, found, strict=True)
-                    }
-                )
-                advance()
-
-            with progress("checking", len(groups), "images", len(groups) - len(todo)) as advance:
-                run_each(judge_image, todo, engine.width)
+            with team.workers(Roles.solo(checker)) as workers:
+                brief: Brief = partial(Context, settings=settings, prompts=prompts)
+                if settings.grounding == "measured":
+                    views = sorted((group[0].view for group in groups), key=lambda v: v.digest)
+                    brief = calibrated(brief, workers, views, store, strict=False)
+                failed = store_each(workers, partial(_judge_image, brief), todo, store, "checking")
 
         def verdict(row: Pair | Fault) -> Any:
-            return _verdict(row.reason, {}) if isinstance(row, Fault) else store.note(key[row])
+            if isinstance(row, Fault):
+                return _verdict(row.reason, {})
+            return store.note(key[row]) or _verdict(f"not checked: {failed[key[row]]}", {})
 
         checked = [{**row.row, **verdict(row)} for row in rows]
         reasons = dict(Counter(row["reason"] for row in checked if not row["kept"]).most_common())
         kept, tested = sum(row["kept"] for row in checked), stored_self_test(store)
         disk.write_rows(out / "checked.jsonl", checked)
-        summary = {"model": local.source.name, "rows": len(rows), "kept": kept, "rejected": reasons}
+        summary = {"model": checker.name, "rows": len(rows), "kept": kept, "rejected": reasons}
         disk.write_json(out / "summary.json", summary | {"self_test": tested and asdict(tested)})
 
     say(

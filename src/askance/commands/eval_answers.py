@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from askance import disk
-from askance.commands.session import contenders, session
+from askance.commands.session import session
 from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare, estimate
 from askance.pairs import Pair, read_pairs
@@ -15,7 +15,8 @@ from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.terminal import describe
 from askance.results import ModelScores, Score
-from askance.runs.gate import stored_marks
+from askance.runs.marks import stored_marks
+from askance.runs.team import Team, recognise
 from askance.settings import Settings
 
 
@@ -40,9 +41,10 @@ def eval_answers(
     bench: Path, out: Path, settings: Settings, models: Sequence[str | None]
 ) -> list[ModelScores]:
     pairs, prompts = read_pairs(bench, settings.limit), Prompts(settings.prompts)
-    waiting = contenders(models, settings)
-    names = [local.source.name for local in waiting]
-    budgets = [local.max_image_tokens for local in waiting]
+    team = Team(settings)
+    waiting = team.contenders(models)
+    names = [host.name for host in waiting]
+    budgets = [host.max_image_tokens for host in waiting]
     kinds = defaultdict(list)
     for index, pair in enumerate(pairs):
         if isinstance(kind := pair.row.get("kind"), str):
@@ -51,9 +53,8 @@ def eval_answers(
     with session(out, ("answers.jsonl", "summary.json"), {"the command": "eval answers"}) as store:
         marks = []
         while waiting:  # Each model is let go before the next is loaded.
-            local = waiting.pop(0)
-            known_as = f"{local.source.identity} {local.max_image_tokens}"
-            marks.append(stored_marks(known_as, local.engine, pairs, prompts, store, "answering"))
+            recognise(host := waiting.pop(0), store)
+            marks.append(stored_marks(host, team, pairs, prompts, store, "answering"))
         scores = [
             ModelScores(
                 name,

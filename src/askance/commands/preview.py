@@ -5,11 +5,9 @@ from datetime import timedelta
 from pathlib import Path
 from random import Random
 
-from askance.engines.concurrency import run_each
-from askance.engines.embedded.local import Local
+from askance.engines.hosts import Roles
 from askance.images.find import find_images
 from askance.images.views import View
-from askance.questions.bank import Bank
 from askance.questions.pipeline import ask_about
 from askance.questions.prompts import Prompts
 from askance.questions.records import Context, Findings, Task
@@ -18,37 +16,45 @@ from askance.reports.progress import progress, say
 from askance.results import Preview
 from askance.runs.context import read_examples
 from askance.runs.pool import survey
+from askance.runs.team import STAGES, Team
 from askance.settings import Settings
+from askance.workers.base import Here
 
 IMAGES = 6
 
 
 def preview(images: Path, settings: Settings) -> Preview:
-    """Nothing is written. The self-test is left out, so the default thresholds apply."""
+    """Nothing is written. The self-test is left out, so the default thresholds apply. It runs in
+    this process, so with Ray the estimate is for one worker."""
     paths = find_images(images)
     prompts, examples = Prompts(settings.prompts), read_examples(settings)
     count = min(len(paths), settings.limit or len(paths))
     shares = [n for n in quotas(count, settings.pairs, settings.per_image) if n]
-    engine = Local(settings.model, settings.max_image_tokens).engine()
+    here = Here(Roles(*map(Team(settings).role, STAGES)))
     # A GPU needs a full load for its rate to mean anything.
-    tried = min(len(shares), IMAGES if engine.width <= 8 else engine.width)
+    tried = min(len(shares), IMAGES if here.width <= 8 else here.width)
     found, _ = survey(Random(settings.seed).sample(paths, tried))
     views = [View(path, digest) for digest, (path, _) in found.items()]
-    context = Context(engine, engine, settings, prompts, examples=examples)
+    context = Context(here.engines, settings, prompts, examples=examples)
 
-    async def ask(view: View) -> Findings:
-        findings = await ask_about(Task(view, 1, shares[0], None, Bank(), lambda _: None), context)
+    results: dict[View, Findings] = {}
+
+    def done(task: Task, findings: Findings) -> None:
+        results[task.view] = findings
         advance()
-        return findings
 
-    began = time.monotonic()
+    def failed(task: Task, reason: str) -> None:
+        say(f"Skipped {task.view.path}: {reason}.", "yellow")
+
+    began, tasks = time.monotonic(), [Task(view, 1, shares[0]) for view in views]
     with progress("preview", len(views), "images") as advance:
-        results = run_each(ask, views, engine.width)
+        here.each(lambda _, task: ask_about(task, context), tasks, done, failed)
     seconds = (time.monotonic() - began) / len(views) * len(shares)
     rows = [
         {"image": str(view.path), "question": c.question, "answer": c.answer}
-        for view, findings in zip(views, results, strict=True)
-        for c in findings.candidates
+        for view in views
+        if view in results
+        for c in results[view].candidates
         if c.reason is None
     ]
     for row in rows[:30]:

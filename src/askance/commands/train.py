@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from askance.commands.session import session, work_of
+from askance.commands.session import session
 from askance.engines.embedded.local import Local
 from askance.engines.embedded.sources import read_card
 from askance.errors import UserError
@@ -12,7 +12,8 @@ from askance.reports.progress import say
 from askance.reports.terminal import say_how_to_compare
 from askance.settings import Settings
 from askance.training.examples import to_examples
-from askance.training.loop import CHECKPOINT, fit, model_card
+from askance.training.job import Job, check_processes
+from askance.training.loop import CHECKPOINT
 
 OUTPUTS = ("*.safetensors", "*config.json", "tokenizer.json", "README.md", "checkpoint.pt")
 
@@ -26,18 +27,21 @@ def train(qa: Path, out: Path, settings: Settings) -> Path:
         raise UserError(f"`check` kept no row of {qa}, so there is nothing to train on.")
     pairs = sound(wanted, qa)
     prompts, training = Prompts(settings.prompts), settings.training()
-    local = Local(settings.model, settings.max_image_tokens)
+    check_processes(settings.processes, training)
+    local = Local(settings.weights or settings.model, settings.max_image_tokens)
     if local.source.folder == out.resolve():
         raise UserError(f"{out} is the model to train from. Choose another --out.")
-    work = {"the command": "train", **work_of(local, prompts), "the rows": identity(pairs)}
-    with session(out, OUTPUTS, work | training.model_dump()) as store:
+    work = {
+        "the command": "train",
+        "the prompts' text": prompts.identity,
+        "the rows": identity(pairs),
+    }
+    with session(out, OUTPUTS, work | training.model_dump(), {"model": local}) as store:
         if not read_card(out):
-            model = local.model()
             store.set_note("started", True)
-            examples = to_examples(pairs, training.formats, prompts)
-            card = model_card(local.source.name, local.source.identity, examples, training)
+            job = Job(local, None, to_examples(pairs, training.formats, prompts), training)
             try:
-                fit(model, examples, training, out, card)
+                job.run(out, settings.processes)
             finally:
                 if not (read_card(out) or (out / CHECKPOINT).exists()):
                     store.reset()  # Nothing to resume, so nothing to hold the next try to.

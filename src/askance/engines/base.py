@@ -1,11 +1,16 @@
 """The two verbs that the method may ask of a model. Both are within what model servers can do."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from askance.images.views import View
+from askance.results import Tokens
+
+_METER: ContextVar[Tokens | None] = ContextVar("meter", default=None)
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Sampling:
     stop: tuple[str, ...] = ()
     schema: Mapping[str, Any] | None = None
     """A JSON schema that the reply is held to."""
+    scored: bool = False
+    """Whether the reply's log-probability is needed. An engine that cannot give it must raise."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,10 @@ class Choice:
         return math.log((self.probabilities[label] + 1e-12) / (rest + 1e-12))
 
 
+class Refused(Exception):
+    """A request that an engine will not take, though it may take those about other images."""
+
+
 class Engine(Protocol):
     @property
     def width(self) -> int:
@@ -70,3 +81,18 @@ class Engine(Protocol):
 
     async def choose(self, prompt: Prompt, labels: Sequence[str]) -> Choice:
         """Each label must be a single token: a short word, a letter or a digit."""
+
+
+@contextmanager
+def metered(tokens: Tokens) -> Iterator[None]:
+    """Add to `tokens` those of every request that starts within."""
+    before = _METER.set(tokens)
+    try:
+        yield
+    finally:
+        _METER.reset(before)
+
+
+def count_tokens(read: int, written: int) -> None:
+    if meter := _METER.get():
+        meter.add(Tokens(read, written))

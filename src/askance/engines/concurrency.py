@@ -1,9 +1,10 @@
 """Running one async function over many items, a bounded number at a time."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+from threading import Event
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -15,12 +16,25 @@ def run_each(
 ) -> list[Result]:
     """The results in the items' order. The first failure stops the rest."""
     results: dict[int, Result] = {}
-    queue = deque(enumerate(items))
+
+    async def keep(numbered: tuple[int, Item]) -> None:
+        results[numbered[0]] = await work(numbered[1])
+
+    for_each(keep, enumerate(items), width)
+    return [results[index] for index in range(len(results))]
+
+
+def run_one(work: Callable[[], Awaitable[Result]]) -> Result:
+    return run_each(lambda _: work(), [None], 1)[0]
+
+
+def for_each(work: Callable[[Item], Awaitable[None]], items: Iterable[Item], width: int) -> None:
+    """An item is drawn only when there is room for it."""
+    queue, stopped = iter(items), Event()
 
     async def lane() -> None:
-        while queue:
-            index, item = queue.popleft()
-            results[index] = await work(item)
+        for item in takewhile(lambda _: not stopped.is_set(), queue):
+            await work(item)
 
     async def lanes() -> None:
         await asyncio.gather(*(lane() for _ in range(width)))
@@ -32,5 +46,4 @@ def run_each(
             try:
                 thread.submit(asyncio.run, lanes()).result()
             finally:
-                queue.clear()  # On an interrupt, only the items in flight are finished.
-    return [results[index] for index in range(len(results))]
+                stopped.set()  # On an interrupt, only the items in flight are finished.

@@ -8,14 +8,15 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from statistics import fmean
 from string import ascii_uppercase
 
 from askance.images.views import View
 from askance.questions.matching import same_answer
+from askance.questions.phrases import COLOURS
 from askance.questions.probes import (
     BOTTOM,
+    HALVES,
     LEFT,
     RIGHT,
     TOP,
@@ -37,11 +38,15 @@ ONE_SIDE = 5.0
 APART = 7.0
 COUNTED = 1.6
 COMPARED = 1.0
-AFFIRMED = 5.5
+AFFIRMED = 5.3
 WORDED = 1.5
-LEAD = 1.4
-OWN_SIDE = 2.5
-SEVERAL = 1.7
+LEAD = 0.7
+OWN_SIDE = {"side": 0.0, "height": 4.0}
+OUTRIGHT = 0.5
+IN_HALF = 2.0
+NOT_IN_HALF = 3.0
+IN_OTHER_HALF = 10.0
+SEVERAL = 2.5
 CLAIMED = 2.0
 HOPELESS = 0.55
 """A margin from one view that the others would not lift to any bar, so they are not asked."""
@@ -84,23 +89,37 @@ async def careful_answer(
 
 
 async def _presence(probes: Probes, reading: Reading) -> Careful:
-    look = partial(probes.within, *reading.ends) if reading.ends else probes.presence
-    scores = await asyncio.gather(*map(look, reading.things))
+    margins = await asyncio.gather(*(there(probes, name, *reading.ends) for name in reading.things))
+    least, most = min(margins), max(margins)
     if reading.form == "thing":
-        there = reading.things[scores.index(max(scores))]
-        return Careful(there, min(max(scores) / PRESENT, -min(scores) / ABSENT))
-    least = min(scores)
-    return Careful("yes", least / PRESENT) if least > 0 else Careful("no", -least / ABSENT)
+        return Careful(reading.things[margins.index(most)], min(most, -least))
+    return Careful("yes" if least > 0 else "no", abs(least))
+
+
+async def there(probes: Probes, name: str, half: str | None = None) -> float:
+    """A margin, positive if the thing is in the picture, or in that half of it."""
+    anywhere = await probes.presence(name)
+    if half is None or anywhere < 0:
+        return anywhere / (PRESENT if anywhere > 0 else ABSENT)
+    here, toward = await asyncio.gather(
+        probes.seen(probes.half(HALVES[half]), name),
+        probes.toward("side" if half in ("left", "right") else "height", name),
+    )
+    # A thing in the middle reaches into both crops, and may be recognised in neither.
+    lead = toward if half in ("right", "bottom") else -toward
+    if here > 0:
+        return max(0, min(here / PRESENT, anywhere / PRESENT, lead / IN_HALF))
+    return min(0, max(here / NOT_IN_HALF, lead / IN_OTHER_HALF))
 
 
 async def _more(probes: Probes, reading: Reading) -> Careful:
     """Only several against one: this model's counts are not good enough for more."""
-    once, there = await asyncio.gather(
+    once, scores = await asyncio.gather(
         asyncio.gather(*map(probes.once, reading.things)),
         asyncio.gather(*map(probes.presence, reading.things)),
     )
     options = [plural(name) for name in reading.things] if reading.form == "thing" else YES_NO
-    margin = min(-min(once) / SEVERAL, max(once) / SEVERAL, min(there) / PRESENT)
+    margin = min(-min(once) / SEVERAL, max(once) / SEVERAL, min(scores) / PRESENT)
     return Careful(options[once.index(min(once))], margin)
 
 
@@ -112,7 +131,11 @@ async def position(probes: Probes, axis: str, things: Sequence[str]) -> float:
     # A thing in neither half alone may surround the other, or be the same thing by another name.
     gap = first - others[0]
     own_side = min(first, -others[0]) if gap > 0 else min(-first, others[0])
-    return math.copysign(max(0, min(abs(gap) / APART, 1 + (own_side - OWN_SIDE) / ONE_SIDE)), gap)
+    margin, sign = min(abs(gap) / APART, 1 + (own_side - OWN_SIDE[axis]) / ONE_SIDE), gap > 0
+    if axis == "side" and margin > HOPELESS:
+        outright = await probes.rightward(*(things if sign else things[::-1]))
+        margin = min(margin, 1 + (outright - OUTRIGHT) / WORDED)
+    return math.copysign(max(0, margin), gap)
 
 
 async def _size_or_depth(probes: Probes, reading: Reading) -> tuple[float, float]:
@@ -178,26 +201,35 @@ async def _lettered(
 
 
 async def _views(probes: Probes, question: str, reading: Reading, medium: Medium) -> list[View]:
-    """The whole image, a second form of it, and the half that holds what is asked about."""
+    """The whole image, a second form of it, and the halves that best show what is asked about."""
     handed = medium != "photo" or reading.kind == "written" or _HANDED.search(question)
     views = [probes.view, probes.half(TRIMMED) if handed else probes.view.mirror()]
-    if medium == "photo" and reading.assumed and not _HANDED.search(question):
-        names = [phrase.name for phrase in reading.assumed]
-        sides = await asyncio.gather(*(probes.toward("side", name) for name in names))
-        if min(sides) > ONE_SIDE / 2 or max(sides) < -ONE_SIDE / 2:
-            views.append(probes.half(RIGHT if sides[0] > 0 else LEFT))
+    if medium != "photo" or not reading.assumed or _HANDED.search(question):
+        return views
+
+    async def shown(half: View) -> float:
+        return min(await asyncio.gather(*(probes.seen(half, p.name) for p in reading.assumed)))
+
+    for boxes in ((LEFT, RIGHT), (TOP, BOTTOM)):
+        halves = [probes.half(box) for box in boxes]
+        scores = await asyncio.gather(*map(shown, halves))
+        if max(scores) >= PRESENT:
+            views.append(halves[scores.index(max(scores))])
     return views
 
 
 async def _yes_or_no(probes: Probes, question: str, reading: Reading, medium: Medium) -> Careful:
+    plain = await probes.holds(probes.view, question)
+    answer, sign = ("yes", 1) if plain > 0 else ("no", -1)
+    if abs(plain) / AFFIRMED < HOPELESS:
+        return Careful(answer, abs(plain) / AFFIRMED)
     views = await _views(probes, question, reading, medium)
     leans = list(await asyncio.gather(*(probes.holds(view, question) for view in views)))
-    sign = 1 if leans[0] > 0 else -1
     if sign > 0 and medium == "photo" and {"left", "right"} & set(words(question)):
         # What is true of a side is false in the mirror. A model that says yes to both is guessing.
         leans.append(-await probes.holds(probes.view.mirror(), question))
-    margin = sign * fmean(leans) / AFFIRMED
-    return Careful("yes" if sign > 0 else "no", margin, fmean(sign * lean > 0 for lean in leans))
+    margin = min(sign * lean for lean in leans) / AFFIRMED
+    return Careful(answer, margin, fmean(sign * lean > 0 for lean in leans))
 
 
 async def _open(probes: Probes, question: str, reading: Reading, medium: Medium) -> Careful:
@@ -213,7 +245,7 @@ async def _open(probes: Probes, question: str, reading: Reading, medium: Medium)
     replies = await asyncio.gather(*(probes.reply(view, question) for view in views))
     answer, *others = map(short_answer, replies)
     agree = [True, *(same_answer(answer, other, question) for other in others)]
-    margin = sureness(fmean(reply.log_probability for reply in replies))
+    margin = sureness(min(reply.log_probability for reply in replies))
     if not all(agree) or margin < HOPELESS:
         return Careful(answer, margin, fmean(agree))
     if medium != "photo" or reading.kind == "written":
@@ -224,7 +256,10 @@ async def _open(probes: Probes, question: str, reading: Reading, medium: Medium)
                 break
         agree.append(found)
     elif claim := as_claim(question, answer):
-        margin = min(margin, 1 + await probes.holds(views[-1], claim) / CLAIMED)
+        margin = min(margin, 1 + await probes.holds(probes.view, claim) / CLAIMED)
+    elif len(words(answer)) <= 2 and not COLOURS & set(words(answer)):
+        # "Oak" is the model's name for any tree, in every view. Asked if there is one, it knows.
+        margin = min(margin, await probes.presence(answer.lower()) / PRESENT)
     return Careful(answer, margin, fmean(agree))
 
 

@@ -12,12 +12,12 @@ RECENT = 64
 
 class Bank:
     def __init__(self) -> None:
-        self._images: dict[str, deque[tuple[str, str]]] = defaultdict(lambda: deque(maxlen=RECENT))
+        self._images: dict[str, deque[tuple[str, str]]] = {}
         self._seen: Counter[str] = Counter()
 
     def add(self, digest: str, facts: Iterable[str], question: str) -> None:
         for word in content_words(" ".join(facts)):
-            self._images[word].append((digest, question))
+            self._images.setdefault(word, deque(maxlen=RECENT)).append((digest, question))
             self._seen[word] += 1
 
     def similar(self, digest: str, facts: Iterable[str], count: int = 3) -> list[str]:

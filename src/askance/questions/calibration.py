@@ -63,7 +63,7 @@ def self_test(views: Sequence[View], context: Context, strict: bool = True) -> S
 
     `strict` is off for `check`, whose bars are lower, so that the report is of those bars.
     """
-    width, half = context.base.width, (len(views) + 1) // 2
+    width, half = context.models.checker.width, (len(views) + 1) // 2
     probes = [Probes(view, context) for view in views]
     thresholds = _scale(probes[:half])
 

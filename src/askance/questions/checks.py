@@ -18,11 +18,15 @@ from askance.questions.words import content_words, singular, words
 
 ONCE = 0.0
 """The log-odds, in the thresholds' units, that "the X" needs of there being no second X."""
+SURELY_ONCE = 1.2
+"""The same where no position backs it up."""
 SECOND_OPINION = 0.7
 """The share of a bar that an answer from elsewhere must reach: its agreeing is evidence."""
 NAMED_ELSEWHERE = 0.3
 """Likewise for a premise, where the thing's name is not the model's own guess."""
-GUESSED = 0.4
+GUESSED = 0.5
+SEEN_NOT_GUESSED = 4.0
+"""How far the image must move the log-odds of a free yes or no."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Case:
         question: str,
         given: str | None = None,
         choices: Sequence[str] = (),
+        known: Sequence[str] | None = None,
     ) -> None:
         self.probes = probes
         self.medium = medium
@@ -48,6 +53,8 @@ class Case:
         self.reading = read(question, closed=medium == "photo")
         self.given = given
         self.choices = choices
+        self.known = known
+        """The things that were confirmed before the question was written."""
         self.strict = given is None
         self.careful: Careful | None = None
 
@@ -99,20 +106,21 @@ async def _premises(case: Case) -> Verdict:
         return Verdict(None, "two names for one thing")
     if not assumed:
         return Verdict(None)
+    if case.known is not None and not any(assumed[0].head in n.split() for n in case.known):
+        return Verdict(None, "about no confirmed thing")
     scores = await asyncio.gather(*(probes.presence(phrase.name) for phrase in assumed))
     margin, needed = min(scores) / PRESENT, 1 if case.strict else NAMED_ELSEWHERE
     if margin < needed:
         return Verdict(margin, "false premise")
     # In a free question only the subject must be unique: "the turtle on the shelf" may be on any.
-    # No position backs it up there, so it has to be more surely so.
     closed = case.reading.kind in CLOSED
     subjects = [p for p in (assumed if closed else assumed[:1]) if p.head not in UNCOUNTED]
-    bar = ONCE + (-1 if not case.strict else 0 if closed else 0.8)
+    bar = ONCE - 1 if not case.strict else ONCE if case.reading.kind == "order" else SURELY_ONCE
     counts = await asyncio.gather(*(probes.once(singular(phrase.name)) for phrase in subjects))
     for phrase, once in zip(subjects, counts, strict=True):
         if not phrase.is_plural and once < bar:
             return Verdict(margin, "more than one such thing")
-        if phrase.is_plural and once > ONCE and case.strict:
+        if phrase.is_plural and once > -SURELY_ONCE and case.strict:
             return Verdict(margin, "false premise")
     if not closed:
         relations = _relations(case.question, assumed)
@@ -171,6 +179,11 @@ async def _blind(case: Case) -> Verdict:
     """The image is left out, and the model is not told so."""
     if case.reading.kind in ("presence", "region", "count", "more", "side", "order", "linked"):
         return Verdict(None)  # Nothing but the image can settle these.
+    if case.reading.kind == "yes or no":
+        probes, sign = case.probes, 1 if (await case.answer()).answer == "yes" else -1
+        seen, blind = [await probes.holds(view, case.question) for view in (probes.view, None)]
+        gain, needed = sign * (seen - blind), SEEN_NOT_GUESSED if case.strict else 1
+        return Verdict(gain, "answerable without the image" if gain < needed else None)
     belief = await case.plain_belief((await case.answer()).answer, blind=True)
     limit = GUESSED if case.reading.form in ("open", "number") else 1 - GUESSED / 2
     return Verdict(belief, "answerable without the image" if belief > limit else None)

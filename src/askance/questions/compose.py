@@ -1,16 +1,21 @@
 """Hard questions put together from confirmed things: confirm first, ask second."""
 
 import asyncio
+import math
 from collections.abc import Iterable, Sequence
 from itertools import combinations, islice, product
 from random import Random
 
-from askance.questions.answer import ABSENT, APART, PRESENT, SEVERAL, position
-from askance.questions.checks import ONCE
+from askance.questions.answer import APART, SEVERAL, position, there
+from askance.questions.checks import ONCE, SURELY_ONCE
 from askance.questions.probes import Probes, how_many
 from askance.questions.records import Scene
 from askance.questions.words import indefinite, plural
 
+SURELY_COUNTED = 2.5
+"""Above one, a count that would do as a second opinion is still wrong too often to ask for."""
+SURELY_PLACED = 1.8
+"""Likewise for one thing's side, in margins: near the middle, there is no answer."""
 _WORDINGS = {
     "side": (
         "Is the {a} on the left or the right side of the picture?",
@@ -52,16 +57,11 @@ _WORDINGS = {
         "In the {half} half of the image, are there both {an_a} and {an_b}?",
         "Do both {an_a} and {an_b} appear in the {half} half of the photo?",
     ),
-    "both": (
+    "presence": (
         "Are there both {an_a} and {an_b} in the picture?",
         "Does the image show both {an_a} and {an_b}?",
         "Can {an_a} and {an_b} both be seen?",
     ),
-    "either": (
-        "Which is in the picture, {an_a} or {an_b}?",
-        "Which can be seen, {an_a} or {an_b}?",
-    ),
-    "one": ("Is there {an_a} anywhere in the picture?", "Is {an_a} visible in the image?"),
 }
 
 
@@ -74,10 +74,10 @@ async def compose(
     if kind == "region":
         return await _region(probes, things, random)
     if kind == "presence":
-        wording, names = await _presence(probes, things, scene.absent, random)
+        names = await _both(probes, things, scene.absent, random)
     else:
-        wording, names = kind, await _subjects(kind, probes, things)
-    return worded(wording, names, random) if names else None
+        names = await _subjects(kind, probes, things)
+    return worded(kind, names, random) if names else None
 
 
 def worded(wording: str, names: Sequence[str], random: Random, half: str = "") -> str:
@@ -97,51 +97,56 @@ def worded(wording: str, names: Sequence[str], random: Random, half: str = "") -
     )
 
 
-async def _presence(
+async def _both(
     probes: Probes, things: list[str], absent: Sequence[str], random: Random
-) -> tuple[str, list[str]]:
-    """About the thing that is hardest to spot in the whole image; as often no as yes."""
-    plain = await asyncio.gather(*(probes.seen(probes.view, name) for name in things))
-    faint = [name for _, name in sorted(zip(plain, things, strict=True))]
-    if faint[2:] and random.random() < 0.5:  # Or every round would ask about the same one.
-        faint.pop(0)
-    missing = [random.choice(absent)] if absent else []
-    places = await asyncio.gather(*(probes.toward("side", name) for name in faint))
+) -> list[str]:
+    """Two things that are there, or as often one that is and one that only fits the scene."""
+    if things and absent and random.random() < 0.6:
+        return await _first_distinct(probes, product(things, random.sample(absent, 1)))
+    across, down = [
+        dict(
+            zip(
+                things, await asyncio.gather(*(probes.toward(axis, n) for n in things)), strict=True
+            )
+        )
+        for axis in ("side", "height")
+    ]
     # Two names in one place are most likely one thing.
     apart = (
-        name for name, at in zip(faint, places, strict=True) if abs(at - places[0]) > APART / 2
+        (a, b)
+        for a, b in combinations(things, 2)
+        if math.hypot(across[a] - across[b], down[a] - down[b]) > APART
     )
-    both = await _first_distinct(probes, ((faint[0], name) for name in apart))
-    options = [("both", both)] * 4 if both else []
-    if faint and missing:
-        options += [(wording, faint[:1] + missing) for wording in ("both", "both", "either")]
-        options += [("one", faint[:1] if min(plain) < PRESENT else missing)]
-    return random.choice(options) if options else ("one", [])
+    return await _first_distinct(probes, apart)
 
 
 async def _region(probes: Probes, things: list[str], random: Random) -> str | None:
-    """One thing is in a half of the picture; another is in the picture, but not in that half."""
+    """One thing is in a half of the picture. Another is with it, or in the other half only."""
     halves = *random.sample(("left", "right"), 2), *random.sample(("top", "bottom"), 2)
     for half in halves if things[1:] else ():
-        scores = await asyncio.gather(*(probes.within(half, name) for name in things))
-        inside = [name for name, score in zip(things, scores, strict=True) if score >= PRESENT]
-        outside = [name for name, score in zip(things, scores, strict=True) if score <= -ABSENT]
-        if split := await _first_distinct(probes, product(inside, outside)):
-            options = [("either in half", split)] * 2 + [("both in half", split)]
-            if together := await _first_distinct(probes, combinations(inside, 2)):
-                options.append(("both in half", together))
+        margins = await asyncio.gather(*(there(probes, name, half) for name in things))
+        inside = [name for name, margin in zip(things, margins, strict=True) if margin >= 1]
+        outside = [name for name, margin in zip(things, margins, strict=True) if margin <= -1]
+        split = await _first_distinct(probes, product(inside, outside))
+        # A yes for two things has two chances to rest on one that reaches across the middle.
+        axis = "side" if half in ("left", "right") else "height"
+        clear = [name for name in inside if abs(await probes.toward(axis, name)) >= APART]
+        together = await _first_distinct(probes, combinations(clear, 2))
+        options = [("either in half", split), ("both in half", split), ("both in half", together)]
+        if options := [(wording, names) for wording, names in options if names]:
             return worded(*random.choice(options), random, half)
     return None
 
 
 async def _subjects(kind: str, probes: Probes, things: list[str]) -> list[str]:
     once = await asyncio.gather(*map(probes.once, things))
-    single = [name for name, odds in zip(things, once, strict=True) if odds >= ONCE]
+    least = ONCE if kind == "order" else SURELY_ONCE
+    single = [name for name, odds in zip(things, once, strict=True) if odds >= least]
     several = [name for name, odds in zip(things, once, strict=True) if odds <= -SEVERAL]
     if kind == "count":
         counts = await asyncio.gather(*(probes.tally(probes.view, how_many(n)) for n in several))
-        sureness = {name: c.log_odds(c.best) for name, c in zip(several, counts, strict=True)}
-        return sorted(several, key=sureness.__getitem__)[-1:]
+        bar = SURELY_COUNTED * probes.context.thresholds.unit
+        return [n for n, c in zip(several, counts, strict=True) if c.log_odds(c.best) >= bar][:1]
     if kind == "more":
         surely = [name for name, odds in zip(things, once, strict=True) if odds >= SEVERAL]
         return await _first_distinct(probes, product(several, surely))
@@ -151,6 +156,8 @@ async def _subjects(kind: str, probes: Probes, things: list[str]) -> list[str]:
         return await _first_distinct(probes, options)
     margins = await asyncio.gather(*(position(probes, axis, names) for names in options))
     bar = probes.context.thresholds.bars.get(kind, 1.0)
+    if kind == "side":
+        bar *= SURELY_PLACED
     apart = (names for names, m in zip(options, margins, strict=True) if abs(m) >= bar)
     return await _first_distinct(probes, apart)
 

@@ -75,9 +75,9 @@ async def review(candidate: Candidate, view: View, context: Context) -> Candidat
     ]
     verdict, before, after = (Prompt(text, (view,)) for text in asked)
     form, original, rewrite = await asyncio.gather(
-        fill_in(context.base, Review, verdict, Sampling(100)),
-        fill_in(context.base, Demands, before, Sampling(200)),
-        fill_in(context.base, Demands, after, Sampling(200)),
+        fill_in(context.models.checker, Review, verdict, Sampling(100)),
+        fill_in(context.models.checker, Demands, before, Sampling(200)),
+        fill_in(context.models.checker, Demands, after, Sampling(200)),
     )
     gains = {
         "perception_gain": rewrite.perception - original.perception,

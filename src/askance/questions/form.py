@@ -47,6 +47,8 @@ def is_vague(question: str, reading: Reading) -> bool:
     parts, phrases = tokens(question), noun_phrases(question)
     if not reading.things or {"they", "he", "she", "them", "not", "and"} & set(parts):
         return True
+    if parts[0] in ("is", "are", "does", "do") and "or" in parts:
+        return True  # "Is the seat up or down?" gets the first option, in every view.
     if reading.form == "yes-no" and UNCOUNTED & {singular(name) for name in reading.things}:
         return True  # "Is the stove in the kitchen?"
     if reading.form == "open" and not reading.assumed and reading.kind != "attribute":

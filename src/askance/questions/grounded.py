@@ -1,18 +1,19 @@
 """The stages with measurements in place of the model's opinion of itself."""
 
+import asyncio
 from dataclasses import replace
 
-from askance.questions.checks import Case, difficulty, examine
+from askance.questions.checks import SURELY_ONCE, Case, difficulty, examine
 from askance.questions.compose import compose
 from askance.questions.look import measured_scene
 from askance.questions.matching import terms
 from askance.questions.probes import Probes
-from askance.questions.propose import propose_freely
+from askance.questions.propose import plain_answer, propose_freely
 from askance.questions.reading import CLOSED, read
 from askance.questions.records import Candidate, Context, Scene, Task, Turn
 from askance.questions.replies import Unusable
 from askance.questions.rewrite import rewrite_freely
-from askance.questions.words import content_words, plural
+from askance.questions.words import content_words, plural, singular
 from askance.seeds import derive_seed
 
 HARD = 2.0
@@ -21,14 +22,17 @@ PLAN: tuple[tuple[str, ...], ...] = (
     ("order",),
     (),
     ("region",),
+    ("presence",),
     (),
     ("height", "linked"),
     (),
-    ("more",),
-    ("presence",),
+    ("more", "count"),
+    ("region",),
     (),
-    ("count",),
-    ("side", "nearer", "larger"),
+    ("order", "nearer", "larger"),
+    (),
+    ("side",),
+    ("region",),
     (),
 )
 """The kinds that each turn tries to compose. Without one, the model words the rewrite itself."""
@@ -57,17 +61,12 @@ class GroundedSteps:
     async def rewrite(self, proposal: Candidate, turn: Turn) -> Candidate:
         """A proposal that fails the checks has difficulty 0: unanswerable is not hard."""
         scene, level = turn.scene, 0.0
-        case = Case(self._probes, scene.medium, proposal.question)
-        try:
-            checked = await examine(case, proposal, self._context.settings.checks)
-            if checked.reason is None:
-                level = await difficulty(case)
-                proposal = replace(proposal, proposal_answer=(await case.answer()).answer)
-        except Unusable:
-            pass
+        if checked := await self._sound(proposal.question, scene):
+            level = checked.figures["difficulty"]
+            proposal = replace(proposal, proposal_answer=checked.answer)
         if level >= HARD and not turn.is_repeat(proposal.question):
             return proposal
-        proposal = replace(proposal, figures={"proposal_difficulty": round(level, 3)})
+        proposal = replace(proposal, figures={"proposal_difficulty": level})
 
         topic = content_words(f"{proposal.question} {self._context.settings.focus or ''}")
         about = [thing for thing in scene.things if content_words(thing) & topic]
@@ -77,33 +76,66 @@ class GroundedSteps:
                 question := await compose(kind, self._probes, scene, about, turn.random)
             ):
                 return replace(proposal, question=question, kind=kind).noted(worded_by="recipe")
-        subjects = [
-            name if name in scene.places else plural(name) for name in (*about, *scene.things)
-        ]
-        question = await rewrite_freely(
+        subjects = await self._subjects([*about, *scene.things])
+        drafts = await rewrite_freely(
             proposal.question, self._task.view, subjects, self._context, turn
         )
-        return replace(proposal, question=question)
+        return replace(proposal, question=await self._best(drafts, turn))
+
+    async def _subjects(self, names: list[str]) -> list[str]:
+        """Mostly things that are there once, since far more can be confirmed of those."""
+        once = list(zip(names, await asyncio.gather(*map(self._probes.once, names)), strict=True))
+        single = [name for name, odds in once if odds >= SURELY_ONCE]
+        return single * 3 + [plural(name) for name, odds in once if odds <= -SURELY_ONCE] or names
+
+    async def _best(self, drafts: list[str], turn: Turn) -> str:
+        """The hardest sound draft. Failing that the first, for the checks to give their reason."""
+        fresh = [draft for draft in drafts if not turn.is_repeat(draft)] or drafts
+        if not self._context.settings.filter:
+            return fresh[0]
+        sound = filter(None, await asyncio.gather(*(self._sound(q, turn.scene) for q in fresh)))
+        return max(
+            sound, key=lambda c: c.figures["difficulty"], default=Candidate(fresh[0])
+        ).question
+
+    async def _sound(self, question: str, scene: Scene) -> Candidate | None:
+        try:
+            checked = await self._examined(Candidate(question), scene)
+        except Unusable:
+            return None
+        return None if checked.reason else checked
+
+    async def _examined(self, candidate: Candidate, scene: Scene) -> Candidate:
+        case = Case(self._probes, scene.medium, candidate.question, known=scene.things)
+        candidate = await examine(case, candidate, self._context.settings.checks)
+        if candidate.reason:
+            return candidate
+        figures = candidate.figures | {"difficulty": round(await difficulty(case), 3)}
+        return replace(candidate, answer=(await case.answer()).answer, figures=figures)
 
     async def answer(self, candidate: Candidate, turn: Turn) -> Candidate:
         case = Case(self._probes, turn.scene.medium, candidate.question)
         if not candidate.question:
             return candidate.rejected("empty reply")
-        return replace(candidate, answer=(await case.answer()).answer, kind=case.reading.kind)
+        answer = await self._answerers_word(candidate.question) or (await case.answer()).answer
+        return replace(candidate, answer=answer, kind=case.reading.kind)
+
+    async def _answerers_word(self, question: str) -> str | None:
+        """None where the answerer is the checker, whose careful answer is better than its word."""
+        models = self._context.models
+        if models.answerer is models.checker:
+            return None
+        return await plain_answer(models.answerer, self._task.view, question, self._context)
 
     async def check(self, candidate: Candidate, turn: Turn) -> Candidate:
-        checks = self._context.settings.checks
-        case = Case(self._probes, turn.scene.medium, candidate.question)
-        candidate = await examine(case, candidate, checks)
-        if candidate.reason:
+        candidate = await self._examined(candidate, turn.scene)
+        if not candidate.reason and (said := await self._answerers_word(candidate.question)):
+            case = Case(self._probes, turn.scene.medium, candidate.question)
+            if not case.agrees(said, candidate.answer):
+                return candidate.rejected("the answerer disagrees").noted(reply=said)
+        if candidate.reason or "harder" not in self._context.settings.checks:
             return candidate
-        level = round(await difficulty(case), 3)
-        candidate = replace(
-            candidate,
-            answer=(await case.answer()).answer,
-            figures=candidate.figures | {"difficulty": level},
-        )
-        if "harder" in checks and level <= candidate.figures.get("proposal_difficulty", 0):
+        if candidate.figures["difficulty"] <= candidate.figures.get("proposal_difficulty", 0):
             return candidate.rejected("no harder than its proposal")
         return candidate
 
@@ -112,4 +144,6 @@ class GroundedSteps:
         reading = read(candidate.question)
         if reading.kind in CLOSED:
             return reading.kind, frozenset(reading.things)
-        return " ".join(terms(candidate.answer)) if reading.form == "open" else None
+        if reading.form == "open":
+            return " ".join(terms(candidate.answer))
+        return frozenset(singular(name).rpartition(" ")[2] for name in reading.things)

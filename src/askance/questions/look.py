@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
 from typing import Annotated, get_args
 
 from pydantic import Field
@@ -14,13 +13,14 @@ from askance.images.views import View
 from askance.questions.answer import ABSENT, PRESENT
 from askance.questions.checks import ONCE
 from askance.questions.phrases import ABSTRACT, COLOURS, UNCOUNTED, noun_phrases
-from askance.questions.probes import LEFT, RIGHT, Probes
+from askance.questions.probes import HALVES, Probes
 from askance.questions.records import Context, Medium, Scene
 from askance.questions.replies import Form, fill_in, final_text, plain_line
 from askance.questions.words import singular, word_set
 
 MOST_NAMES = 10
-NAMED_ONCE = 1.8
+LEAST_MENTIONS = 2
+"""A model affirms its own guesses, so a name counts only if it comes up in another view too."""
 _MEDIA = ("a photograph", "a chart or diagram", "a page of text", "a screenshot of software")
 _DESCRIBING = COLOURS | word_set("small large big little tall long young old wooden dark bright")
 
@@ -35,7 +35,7 @@ class Facts(Form):
 async def stated_scene(view: View, context: Context, seed: int) -> Scene:
     """The paper's visual facts: the model's word, unchecked."""
     prompt = Prompt(context.prompts.fill("paper-facts"), (view,))
-    stated = await fill_in(context.base, Facts, prompt, Sampling(200, 0.3, seed=seed))
+    stated = await fill_in(context.models.rewriter, Facts, prompt, Sampling(200, 0.3, seed=seed))
     return Scene(tuple(dict.fromkeys(filter(None, map(plain_line, stated.objects + stated.facts)))))
 
 
@@ -55,23 +55,18 @@ async def measured_scene(probes: Probes, seed: int) -> Scene:
     context = probes.context
     asked = Prompt(context.prompts.fill("look-caption"), (probes.view,))
     medium, reply = await asyncio.gather(
-        medium_of(probes), context.base.generate(asked, Sampling(32))
+        medium_of(probes), context.models.checker.generate(asked, Sampling(32))
     )
     caption = plain_line(reply.text) if reply.ended == "end" else ""
     if medium != "photo":
         return Scene(tuple(filter(None, [caption])), medium, caption)
     mentions = await named_things(probes, reply.text)
-    names = list(mentions)
+    names = [name for name, views in mentions.items() if views >= LEAST_MENTIONS][:MOST_NAMES]
     scores = await asyncio.gather(*map(probes.presence, names))
-    # A model tends to affirm its own guesses, so a name from a single view needs more.
-    things = tuple(
-        name
-        for name, score in zip(names, scores, strict=True)
-        if score >= PRESENT + NAMED_ONCE * (mentions[name] < 2)
-    )
+    things = tuple(name for name, score in zip(names, scores, strict=True) if score >= PRESENT)
     # What a model lists without the image goes with the scene, so it makes a hard "no".
-    usual = await _listed(context, None, things[:3], Sampling(16, 1.0, seed=seed)) if things else ""
-    others = [name for name in names_in([usual]) if name not in names][:4]
+    usual = await _listed(context, None, things[:3], Sampling(20, 1.0, seed=seed)) if things else ""
+    others = [name for name in names_in([usual]) if name not in mentions][:4]
     scores = await asyncio.gather(*map(probes.presence, others))
     absent = tuple(name for name, score in zip(others, scores, strict=True) if score <= -ABSENT)
     sides = await asyncio.gather(*(probes.toward("side", name) for name in things))
@@ -85,13 +80,13 @@ async def measured_scene(probes: Probes, seed: int) -> Scene:
 async def named_things(probes: Probes, caption: str = "") -> dict[str, int]:
     """Unconfirmed, with how many views name each. Halves are listed too:
     the whole hides what is small."""
-    views = probes.view, probes.half(LEFT), probes.half(RIGHT)
+    views = probes.view, *map(probes.half, HALVES.values())
     lists = await asyncio.gather(
         *(_listed(probes.context, view, (), Sampling(32)) for view in views)
     )
     focus = re.sub(r",| and | or ", "\n- ", probes.context.settings.focus or "")
-    wanted = dict.fromkeys(list(names_in([f"- {focus}"]))[:3], 2)
-    return dict(islice((wanted | names_in([caption, *lists]) | wanted).items(), MOST_NAMES))
+    wanted = dict.fromkeys(list(names_in([f"- {focus}"]))[:3], LEAST_MENTIONS)
+    return wanted | names_in([caption, *lists]) | wanted
 
 
 async def _listed(
@@ -99,7 +94,7 @@ async def _listed(
 ) -> str:
     opening = "Objects:\n-" + "".join(f" {name.capitalize()}\n-" for name in first)
     prompt = Prompt(context.prompts.fill("look-list"), (view,) if view else (), opening)
-    reply = await context.base.generate(prompt, sampling)
+    reply = await context.models.checker.generate(prompt, sampling)
     return reply.text.rpartition("\n")[0] if reply.ended == "length" else reply.text
 
 

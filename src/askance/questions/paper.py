@@ -25,7 +25,7 @@ class PaperSteps:
     async def propose(self, _: Candidate, turn: Turn) -> Candidate:
         view, context = self._task.view, self._context
         proposal = await propose_by_intent(view, context, self._offset + turn.number, turn.random)
-        answer = await plain_answer(context.proposer, view, proposal.question, context)
+        answer = await plain_answer(context.models.proposer, view, proposal.question, context)
         return replace(proposal, answer=answer, proposal_answer=answer)
 
     async def rewrite(self, proposal: Candidate, turn: Turn) -> Candidate:
@@ -39,7 +39,9 @@ class PaperSteps:
         if candidate.answer:
             return candidate
         context = self._context
-        answer = await plain_answer(context.base, self._task.view, candidate.question, context)
+        answer = await plain_answer(
+            context.models.answerer, self._task.view, candidate.question, context
+        )
         return replace(candidate, answer=answer)
 
     async def check(self, candidate: Candidate, turn: Turn) -> Candidate:

@@ -25,7 +25,8 @@ ABSTRACT = PICTURE | word_set(
     corner part area color colour kind type sort number amount count total shape size name time
     group pair set piece lot variety couple row bunch stack object item thing something purpose
     position location direction material pattern one same other camera viewer perspective day
-    weather activity action setting detail surface game event pose jump motion reflection"""
+    weather activity action setting detail surface game event pose jump motion reflection
+    word"""
 )
 """Words that name nothing to look for. `camera` is far more often the viewpoint than a thing."""
 UNCOUNTED = word_set(

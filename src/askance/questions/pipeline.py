@@ -1,16 +1,19 @@
 """The method for one image: look; then propose, rewrite, answer and check, up to the quota."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from random import Random
 
+from askance.engines.base import metered
 from askance.questions.grounded import GroundedSteps
 from askance.questions.paper import PaperSteps
 from askance.questions.records import Candidate, Context, Findings, Scene, Task, Turn
 from askance.questions.replies import Unusable
-from askance.questions.select import REPEAT
+from askance.questions.select import COMMON, REPEAT
 from askance.questions.words import normal
+from askance.results import Tokens
 from askance.seeds import derive_seed
 
 Stage = Callable[[Candidate, Turn], Awaitable[Candidate]]
@@ -19,19 +22,24 @@ Stage = Callable[[Candidate, Turn], Awaitable[Candidate]]
 async def ask_about(task: Task, context: Context) -> Findings:
     settings, digest = context.settings, task.view.digest
     steps = (GroundedSteps if settings.grounding == "measured" else PaperSteps)(task, context)
+    tokens: dict[str, Tokens] = defaultdict(Tokens)
     try:
-        scene = task.scene or await steps.look(derive_seed(settings.seed, digest, "look"))
+        with metered(tokens["look"]):
+            scene = task.scene or await steps.look(derive_seed(settings.seed, digest, "look"))
     except Unusable as error:
-        return Findings(Scene(), [Candidate("", reason=error.reason, notes={"reply": error.text})])
+        failed = Candidate("", reason=error.reason, notes={"reply": error.text})
+        return Findings(Scene(), [failed], dict(tokens))
     tried: set[str] = set()
     facts: set[object] = set()
 
-    def objection(candidate: Candidate) -> str | None:
-        text = normal(candidate.question)
-        return REPEAT if text and text in tried else task.objection(candidate)
+    def objection(question: str) -> str | None:
+        text = normal(question)
+        if text and (text in tried or text in task.taken):
+            return REPEAT
+        return COMMON if text in context.common else None
 
     def unless_tried(candidate: Candidate) -> Candidate:
-        reason = candidate.reason or objection(candidate)
+        reason = candidate.reason or objection(candidate.question)
         tried.add(normal(candidate.question))
         return replace(candidate, reason=reason)
 
@@ -46,11 +54,10 @@ async def ask_about(task: Task, context: Context) -> Findings:
         for stage in stages:
             if candidate.reason is None:
                 seed = derive_seed(settings.seed, digest, task.round, stage.__name__, turn)
+                seen = Turn(scene, turn, Random(seed), lambda question: bool(objection(question)))
                 try:
-                    candidate = await stage(
-                        candidate,
-                        Turn(scene, turn, Random(seed), lambda q: bool(objection(Candidate(q)))),
-                    )
+                    with metered(tokens[stage.__name__]):
+                        candidate = await stage(candidate, seen)
                 except Unusable as error:
                     candidate = candidate.rejected(error.reason).noted(reply=error.text)
         return candidate
@@ -65,4 +72,4 @@ async def ask_about(task: Task, context: Context) -> Findings:
         drafts = await asyncio.gather(*(through(drafting, turn, Candidate("")) for turn in turns))
         fresh = zip(turns, map(unless_tried, drafts), strict=True)
         done += map(unless_known, await asyncio.gather(*(through(judging, *i) for i in fresh)))
-    return Findings(scene, done)
+    return Findings(scene, done, dict(tokens))

@@ -25,6 +25,7 @@ BOTTOM: Box = (0, 0.45, 1, 1)
 HALVES = {"left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM}
 TRIMMED: Box = (0.02, 0.02, 0.99, 0.99)
 YES_NO = ("yes", "no")
+SIDES = ("left", "right")
 DIGITS = tuple("0123456789")
 LEAST_MASS = 0.3
 ANSWER_TOKENS = 16
@@ -32,7 +33,7 @@ PAGE_TOKENS = 96
 
 
 class Probes:
-    """M0's readings of one image. Each is taken once. Log-odds come in the thresholds' units."""
+    """The checker's readings of one image, each taken once. Log-odds are in thresholds' units."""
 
     def __init__(self, view: View, context: Context) -> None:
         self.view = view
@@ -55,7 +56,9 @@ class Probes:
         # Some models spend their first token on Markdown, or on a label for the answer.
         for opening in ("", "Answer:", "**"):
             prompt = Prompt(text, (view,) if view else (), opening)
-            choice = await self._once((prompt, *labels), self.context.base.choose(prompt, labels))
+            choice = await self._once(
+                (prompt, *labels), self.context.models.checker.choose(prompt, labels)
+            )
             if choice.mass >= LEAST_MASS:
                 return choice
         raise Unusable("would not choose", f"{choice.mass:.0%} on {', '.join(labels)}: {text}")
@@ -63,14 +66,18 @@ class Probes:
     async def reply(self, view: View | None, question: str) -> Reply:
         """The plain greedy answer."""
         prompt = Prompt(self.context.prompts.answering(question), (view,) if view else ())
-        return await self._once(prompt, self.context.base.generate(prompt, Sampling(ANSWER_TOKENS)))
+        return await self._once(
+            prompt,
+            self.context.models.checker.generate(prompt, Sampling(ANSWER_TOKENS, scored=True)),
+        )
 
     async def written_words(self) -> set[str]:
         """What the model reads on a page, from the whole of it and from its enlarged halves."""
         text = self.context.prompts.fill("look-text")
         prompts = [Prompt(text, (view,)) for view in (self.view, self.half(TOP), self.half(BOTTOM))]
         readings = (
-            self._once(p, self.context.base.generate(p, Sampling(PAGE_TOKENS))) for p in prompts
+            self._once(p, self.context.models.checker.generate(p, Sampling(PAGE_TOKENS)))
+            for p in prompts
         )
         return content_words(" ".join(reply.text for reply in await asyncio.gather(*readings)))
 
@@ -92,18 +99,6 @@ class Probes:
         whole, *halves = await asyncio.gather(*(self.seen(view, name) for view in views))
         return (whole + max(halves)) / 2
 
-    async def within(self, half: str, name: str) -> float:
-        """Presence in one half, for a thing that is in the picture and not mostly in the other."""
-        axis, sign = (
-            ("side", half == "right") if half in ("left", "right") else ("height", half == "bottom")
-        )
-        here, anywhere, toward = await asyncio.gather(
-            self.seen(self.half(HALVES[half]), name), self.presence(name), self.toward(axis, name)
-        )
-        # The halves overlap, so what is far clearer in the other one may only reach into the crop.
-        straddles = here > 0 and (toward if sign else -toward) < -1
-        return 0.0 if straddles else min(here, anywhere)
-
     async def one_thing(self, first: str, second: str) -> bool:
         """Whether two names are for the same thing, as "the man" and "the batter" may be."""
         if any(a in b or b in a for a in first.split() for b in second.split()):
@@ -116,6 +111,24 @@ class Probes:
         boxes = (LEFT, RIGHT) if axis == "side" else (TOP, BOTTOM)
         low, high = await asyncio.gather(*(self.seen(self.half(box), name) for box in boxes))
         return high - low
+
+    async def rightward(self, first: str, second: str) -> float:
+        """How far the model, asked outright, leans to the first being right of the second.
+
+        It favours one word whatever it sees. That cancels against the same question with the
+        things swapped, and against the mirror.
+        """
+
+        async def lean(view: View, a: str, b: str) -> float:
+            question = f"Is the {a} to the left or to the right of the {b}?"
+            choice = await self.choose(view, self.context.prompts.answering(question), SIDES)
+            return choice.log_odds("right")
+
+        views, orders = (self.view, self.view.mirror()), ((first, second), (second, first))
+        asked, swapped, mirrored, both = await asyncio.gather(
+            *(lean(view, *names) for view in views for names in orders)
+        )
+        return (asked - swapped - mirrored + both) / 2 / self.context.thresholds.unit
 
     async def tally(self, view: View, question: str) -> Choice:
         return await self.choose(

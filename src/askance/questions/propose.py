@@ -19,6 +19,7 @@ INTENTS = {
     "reasoning": "reasoning that is grounded in what is visible",
 }
 FIRST_WORDS = ("What", "Which", "Who", "Where", "Why", "How", "Is", "Are", "Does", "Do", "In", "On")
+QUESTION_TOKENS = 40
 Label = Annotated[str, Field(max_length=40)]
 
 
@@ -54,15 +55,17 @@ async def propose_by_intent(view: View, context: Context, turn: int, random: Ran
     kind = list(INTENTS)[turn % len(INTENTS)]
     text = context.prompts.fill("paper-propose", intent=INTENTS[kind]) + steering(context, random)
     sampling = Sampling(128, context.settings.temperature, seed=random.getrandbits(31))
-    form = await fill_in(context.proposer, Proposal, Prompt(text, (view,)), sampling)
+    form = await fill_in(context.models.proposer, Proposal, Prompt(text, (view,)), sampling)
     question = plain_line(form.question)
     notes = {"topic": form.topic, "subtopic": form.subtopic}
     return Candidate(question, kind=kind, proposal=question, notes=notes)
 
 
-async def write_question(engine: Engine, prompt: Prompt, temperature: float, seed: int) -> str:
+async def write_question(
+    engine: Engine, prompt: Prompt, temperature: float, seed: int, tokens: int = QUESTION_TOKENS
+) -> str:
     """One sampled question. What follows its question mark is never generated."""
-    reply = await engine.generate(prompt, Sampling(40, temperature, seed=seed, stop=("?",)))
+    reply = await engine.generate(prompt, Sampling(tokens, temperature, seed=seed, stop=("?",)))
     lines = [line for line in map(plain_line, reply.text.splitlines()) if line] or [""]
     return lines[-1].lstrip('"“') + "?" if reply.ended == "stop" else lines[0]
 
@@ -73,7 +76,7 @@ async def propose_freely(view: View, context: Context, random: Random) -> Candid
     for opening in ("", "What"):
         prompt, seed = Prompt(text, (view,), opening), random.getrandbits(31)
         question = await write_question(
-            context.proposer, prompt, context.settings.temperature, seed
+            context.models.proposer, prompt, context.settings.temperature, seed
         )
         if flaw(question) != "not a question":
             break  # Only a model that fails to ask has its first word forced.

@@ -6,10 +6,11 @@ from random import Random
 from typing import Literal
 
 from askance.engines.base import Engine
+from askance.engines.hosts import Roles
 from askance.images.views import View
 from askance.questions.bank import Bank
 from askance.questions.prompts import Prompts
-from askance.results import Thresholds
+from askance.results import Thresholds, Tokens
 from askance.settings import Settings
 
 Medium = Literal["photo", "chart", "document", "screenshot"]
@@ -53,21 +54,24 @@ class Candidate:
 class Findings:
     scene: Scene
     candidates: list[Candidate]
+    tokens: dict[str, Tokens] = field(default_factory=dict)
+    """By stage."""
 
 
 @dataclass(frozen=True)
 class Context:
-    """What all the images of a round share."""
+    """What all the images of a wave share."""
 
-    base: Engine
-    """M0."""
-    proposer: Engine
-    """Mt."""
+    models: Roles[Engine]
+    """The proposer is Mt and the others are M0, unless the user names other models."""
     settings: Settings
     prompts: Prompts
     thresholds: Thresholds = field(default_factory=Thresholds)
     examples: tuple[str, ...] = ()
     """The user's own questions."""
+    bank: Bank = field(default_factory=Bank)
+    common: frozenset[str] = frozenset()
+    """Questions that too many images have had. Like the bank, as they stood before this wave."""
 
 
 @dataclass(frozen=True)
@@ -75,11 +79,10 @@ class Task:
     view: View
     round: int
     quota: int
-    scene: Scene | None
+    scene: Scene | None = None
     """From an earlier round, if there was one."""
-    bank: Bank
-    objection: Callable[[Candidate], str | None]
-    """Why selection would drop a candidate, as things stood before this wave."""
+    taken: frozenset[str] = frozenset()
+    """Questions kept for this image in earlier rounds, normalised."""
 
 
 @dataclass(frozen=True)

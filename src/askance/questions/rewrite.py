@@ -1,6 +1,7 @@
 """Section 3.2: the frozen M0 rewrites a proposal into a harder question."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from functools import cache
 from random import Random
@@ -10,14 +11,17 @@ from pydantic import Field, create_model
 
 from askance.engines.base import Prompt, Sampling
 from askance.images.views import View
-from askance.questions.form import flaw, is_vague
-from askance.questions.propose import question_pattern, steering, write_question
-from askance.questions.reading import read
+from askance.questions.form import flaw
+from askance.questions.propose import QUESTION_TOKENS, question_pattern, steering, write_question
 from askance.questions.records import Candidate, Context, Medium, Scene, Task, Turn
 from askance.questions.replies import Form, fill_in, plain_line
 from askance.questions.words import content_words, overlap, singular
 
 TEMPERATURE = 0.7
+DRAFTS = 3
+DRAFT_TOKENS = 8
+"""After a forced opening. Half of the longer drafts that pass the checks are faulty."""
+_PLURAL = {"is": "are", "Is": "Are", "Does": "Do"}
 DIRECTIONS = {
     "inspection": "calling for a closer look at something small, hidden or easy to miss",
     "grounding": "resting on several pieces of visible evidence",
@@ -25,7 +29,7 @@ DIRECTIONS = {
     "spatial": "calling for reasoning about where things are in relation to each other",
 }
 _OPENINGS = {
-    "photo": ("What", "What", "What", "What", "What color is the"),
+    "photo": ("Is the", "Is the", "Does the", "Does the", "What", "What", "What color is the"),
     "chart": (
         "What is the title",
         "Which",
@@ -76,7 +80,7 @@ async def rewrite_by_form(
 ) -> Candidate:
     """The paper's rewrite. The strategies alternate, once the bank has examples to give."""
     prompts, direction = context.prompts, list(DIRECTIONS)[turn // 2 % len(DIRECTIONS)]
-    examples = task.bank.similar(task.view.digest, scene.facts) if turn % 2 else []
+    examples = context.bank.similar(task.view.digest, scene.facts) if turn % 2 else []
     if examples:
         help = prompts.fill("paper-from-examples", examples=_bullets(examples))
     else:
@@ -87,7 +91,7 @@ async def rewrite_by_form(
     prompt = Prompt(text + steering(context, random), (task.view,))
     sampling = Sampling(320, context.settings.temperature, seed=random.getrandbits(31))
     unlike = _form_unlike(proposal.question.partition(" ")[0])
-    form = await fill_in(context.base, unlike, prompt, sampling)
+    form = await fill_in(context.models.rewriter, unlike, prompt, sampling)
     return replace(proposal, question=plain_line(form.question)).noted(
         direction=direction,
         strategy="examples" if examples else "facts",
@@ -103,7 +107,9 @@ async def rewrite_unaided(
     direction = random.choice(list(DIRECTIONS.values()))
     text = context.prompts.fill("rewrite", thing=thing, direction=direction, question=proposal)
     prompt = Prompt(text + steering(context, random), (view,))
-    question = await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))
+    question = await write_question(
+        context.models.rewriter, prompt, TEMPERATURE, random.getrandbits(31)
+    )
     on_topic = medium != "photo" or content_words(thing) & content_words(question)
     return (
         question if not flaw(question) and on_topic and overlap(question, proposal) < 0.5 else None
@@ -112,26 +118,30 @@ async def rewrite_unaided(
 
 async def rewrite_freely(
     proposal: str, view: View, subjects: Sequence[str], context: Context, turn: Turn
-) -> str:
-    """In the model's own words, about one of the confirmed `subjects`."""
-    medium, random, prompts = turn.scene.medium, turn.random, context.prompts
-    subjects = subjects or ["image" if medium == "photo" else medium]
+) -> list[str]:
+    """Drafts in the model's own words, each about one of the confirmed `subjects`."""
+    scene, random, prompts = turn.scene, turn.random, context.prompts
+    subjects = subjects or ["image" if scene.medium == "photo" else scene.medium]
     if context.thresholds.rewrites_unaided and (
         unaided := await rewrite_unaided(
-            proposal, view, random.choice(subjects), medium, context, random
+            proposal, view, random.choice(subjects), scene.medium, context, random
         )
     ):
-        return unaided
+        return [unaided]
     steer = steering(context, random)
     # A small model answers the proposal or copies it. So it is not shown it, and is started off.
     openings = [" ".join(example.split()[:3]) for example in context.examples]
-    for thing in random.choices(subjects, k=3):
-        opening = random.choice(openings or _OPENINGS[medium])
+    room = DRAFT_TOKENS if scene.medium == "photo" and not steer else QUESTION_TOKENS
+
+    def draft(thing: str) -> Awaitable[str]:
+        opening = random.choice(openings or _OPENINGS[scene.medium])
         if singular(thing) != thing:
-            opening = opening.replace(" is the", " are the")
-        prompt = Prompt(prompts.fill("rewrite-simply", thing=thing) + steer, (view,), opening)
-        question = await write_question(context.base, prompt, TEMPERATURE, random.getrandbits(31))
-        vague = medium == "photo" and is_vague(question, read(question))
-        if not (flaw(question) or vague or turn.is_repeat(question)):
-            break
-    return question
+            opening = " ".join(_PLURAL.get(word, word) for word in opening.split())
+        others = [name for name in scene.things if name != singular(thing)]
+        about = f"{thing} and the {random.choice(others)}" if others else thing
+        prompt = Prompt(prompts.fill("rewrite-simply", thing=about) + steer, (view,), opening)
+        return write_question(
+            context.models.rewriter, prompt, TEMPERATURE, random.getrandbits(31), room
+        )
+
+    return await asyncio.gather(*map(draft, random.choices(subjects, k=DRAFTS)))

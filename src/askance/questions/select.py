@@ -1,7 +1,7 @@
 """Selection: the budget as a quota for each image, and repeats across the whole run."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Set
 
 from askance.questions.records import Candidate
 from askance.questions.words import normal
@@ -24,25 +24,26 @@ class Selection:
 
     def __init__(self, images: int) -> None:
         self._cap = max(2, images // 200)
-        self._kept: dict[str, set[str]] = defaultdict(set)
         self._uses: Counter[str] = Counter()
+        self.common: frozenset[str] = frozenset()
+        """The questions that have reached the cap."""
 
-    def objection(self, digest: str, candidate: Candidate) -> str | None:
-        question = normal(candidate.question)
-        if question in self._kept.get(digest, ()):
-            return REPEAT
-        return COMMON if self._uses[question] >= self._cap else None
-
-    def admit(self, digest: str, candidates: Iterable[Candidate], quota: int) -> list[Candidate]:
-        """The same candidates, with a reason on each that is not kept."""
-        decided = []
-        for candidate in candidates:
-            if candidate.reason is None:
-                if reason := self.objection(digest, candidate) or (quota <= 0 and OVER_QUOTA):
-                    candidate = candidate.rejected(reason)
-                else:
-                    self._uses[normal(candidate.question)] += 1
-                    self._kept[digest].add(normal(candidate.question))
-                    quota -= 1
-            decided.append(candidate)
-        return decided
+    def admit(self, candidates: Iterable[Candidate], taken: Set[str], quota: int) -> dict[int, str]:
+        """Why sound candidates of an image are not kept, by index. It has `taken` already."""
+        overruled, own = {}, set(taken)
+        for index, candidate in enumerate(candidates):
+            if candidate.reason:
+                continue
+            question = normal(candidate.question)
+            if question in own:
+                overruled[index] = REPEAT
+            elif question in self.common:
+                overruled[index] = COMMON
+            elif len(own) - len(taken) >= quota:
+                overruled[index] = OVER_QUOTA
+            else:
+                own.add(question)
+                self._uses[question] += 1
+                if self._uses[question] >= self._cap:
+                    self.common |= {question}
+        return overruled

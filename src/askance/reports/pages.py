@@ -1,6 +1,6 @@
 """HTML that opens offline: report.html, with further pages and thumbnails under report/."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from askance.images.views import View
 
 IMAGES_A_PAGE = 200
 THUMBNAIL = 512
+NEAR = 25
+"""Pages linked on either side of each."""
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -21,17 +23,23 @@ _TEMPLATES = jinja2.Environment(
 
 
 def write_pages(
-    out: Path, template: str, images: Sequence[tuple[View, Mapping[str, Any]]], **values: Any
+    out: Path,
+    template: str,
+    views: Sequence[View],
+    entry: Callable[[View], Mapping[str, Any]],
+    **values: Any,
 ) -> None:
-    starts = range(0, max(1, len(images)), IMAGES_A_PAGE)
+    """`entry` gives what the template shows beside an image."""
+    starts = range(0, max(1, len(views)), IMAGES_A_PAGE)
     names = ["report.html", *(f"report/page-{n}.html" for n in range(2, len(starts) + 1))]
     for page, (start, name) in enumerate(zip(starts, names, strict=True), 1):
         up = "../" if page > 1 else ""
         shown = [
-            {"thumbnail": up + _thumbnail(out, view), "name": view.path.name, **entry}
-            for view, entry in images[start : start + IMAGES_A_PAGE]
+            {"thumbnail": up + _thumbnail(out, view), "name": view.path.name, **entry(view)}
+            for view in views[start : start + IMAGES_A_PAGE]
         ]
-        links = [up + other for other in names]
+        near = {1, len(names), *range(max(1, page - NEAR), min(len(names), page + NEAR) + 1)}
+        links = {number: up + names[number - 1] for number in sorted(near)}
         text = _TEMPLATES.get_template(template).generate(
             values, images=shown, page=page, links=links
         )

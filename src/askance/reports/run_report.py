@@ -8,18 +8,21 @@ from askance.images.views import View
 from askance.reports.pages import write_pages
 from askance.reports.terminal import MEASURES
 from askance.results import Summary
-from askance.runs.asking import Asked
+from askance.runs.asking import Results
 
 
-def write_report(out: Path, summary: Summary, rounds: Sequence[Sequence[Asked]]) -> None:
-    images: dict[View, dict[str, Any]] = {}
-    for number, results in enumerate(rounds, 1):
-        for asked in results:
-            blank = {"held_out": asked.held_out, "kept": [], "rejected": []}
-            entry = images.setdefault(asked.view, blank)
-            entry["facts"] = asked.scene.facts
-            for candidate in asked.candidates:
-                entry["rejected" if candidate.reason else "kept"].append((number, candidate))
+def write_report(out: Path, summary: Summary, rounds: Sequence[Results]) -> None:
+    def entry(view: View) -> dict[str, Any]:
+        shown: dict[str, Any] = {"kept": [], "rejected": []}
+        for number, results in enumerate(rounds, 1):
+            if asked := results.get(view):
+                shown |= {"held_out": asked.held_out, "facts": asked.scene.facts}
+                for candidate in asked.candidates:
+                    shown["rejected" if candidate.reason else "kept"].append((number, candidate))
+        return shown
+
+    views = list(dict.fromkeys(view for results in rounds for view in results.views))
     kept = sum(round.kept + round.test for round in summary.rounds)
-    entries = list(images.items())
-    write_pages(out, "report.html.jinja", entries, summary=summary, kept=kept, measures=MEASURES)
+    write_pages(
+        out, "report.html.jinja", views, entry, summary=summary, kept=kept, measures=MEASURES
+    )

@@ -49,12 +49,15 @@ def say_summary(summary: Summary, images: Path, out: Path) -> None:
         say(f"\n{note}", "yellow")
     say(f"\nReport: {out / 'report.html'}", "bold")
     tokens = summary.settings["max_image_tokens"]
+    # A served name is nothing that `train` or an adapter's base can be loaded by.
+    served = summary.settings["server"]
+    model = summary.settings["weights"] or summary.model.name
     if summary.best:
         say(f"Model:  {out / 'model'} ({summary.best.name})", "bold")
-        say_how_to_compare(summary.model.name, out / "model", out, tokens)
+        say_how_to_compare(model, out / "model", out, tokens)
     elif summary.rounds[0].kept:
-        command = ["train", str(out / "round-1" / "questions.jsonl"), "--model", summary.model.name]
-        command += ["--max-image-tokens", str(tokens)]
+        command = ["train", str(out / "round-1" / "questions.jsonl"), "--model"]
+        command += ["ITS-WEIGHTS" if served else model, "--max-image-tokens", str(tokens)]
         say(f"Next, train on them: askance {shlex.join([*command, '--out', f'{out}-model'])}")
         say(f"Or go round again: repeat this command on {images} with `evolve` in place of `ask`.")
 
@@ -67,6 +70,9 @@ def _say_round(round: Round) -> None:
         "bold",
     )
     say_counts(round.rejected)
+    used = (f"{stage} {t.read:,} + {t.written:,}" for stage, t in round.tokens.items() if t.read)
+    if said := "; ".join(used):
+        say(f"  Tokens read + written: {said}.")
     for sample in round.samples:
         say(f"  {sample['image']}: {sample['question']}  {sample['answer']}", "green")
     if trained := round.trained:

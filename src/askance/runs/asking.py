@@ -2,22 +2,29 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 from pydantic import TypeAdapter
 
-from askance.engines.concurrency import run_each
+from askance.engines.base import Engine
+from askance.engines.hosts import Roles
+from askance.errors import UserError
 from askance.images.views import View
 from askance.questions.bank import Bank
 from askance.questions.pipeline import ask_about
 from askance.questions.records import Candidate, Context, Findings, Scene, Task
 from askance.questions.select import Selection
-from askance.reports.progress import progress
+from askance.questions.words import normal
+from askance.reports.progress import progress, say
+from askance.results import Tokens
 from askance.runs.store import Store
+from askance.workers.base import Workers
 
 _FINDINGS = TypeAdapter(Findings)
-LARGEST_WAVE = 512
+LARGEST_WAVE = 4096
+Brief = Callable[..., Context]
+"""A context that still lacks its models, and so can be sent to wherever they are."""
 
 
 @dataclass(frozen=True)
@@ -28,74 +35,134 @@ class Asked:
     held_out: bool
     scene: Scene
     candidates: list[Candidate]
+    tokens: dict[str, Tokens] = field(default_factory=dict)
 
     @property
     def kept(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates if candidate.reason is None]
 
 
-def waves(count: int) -> Iterator[range]:
-    """Small at first, so that the bank soon has examples; then large enough to keep a GPU full.
+class Results:
+    """A round's images, in order. Each is read from the store when needed, so memory stays flat."""
 
-    The sizes are the same on any hardware, since they decide what each image reads in the bank.
+    def __init__(self, store: Store, number: int, proposer: str, held_out: frozenset[str]) -> None:
+        self._stored = partial(store.findings, number, proposer=proposer)
+        self._held_out = held_out
+        self.views: list[View] = []
+        self._overruled: dict[str, dict[int, str]] = {}
+
+    def __iter__(self) -> Iterator[Asked]:
+        return filter(None, map(self.get, self.views))
+
+    def __len__(self) -> int:
+        return len(self.views)
+
+    def has(self, view: View) -> bool:
+        return self._stored(view.digest) is not None
+
+    def get(self, view: View) -> Asked | None:
+        if (stored := self._stored(view.digest)) is None:
+            return None
+        found, reasons = _FINDINGS.validate_json(stored), self._overruled.get(view.digest, {})
+        candidates = [
+            candidate.rejected(reasons[index]) if index in reasons else candidate
+            for index, candidate in enumerate(found.candidates)
+        ]
+        return Asked(view, view.digest in self._held_out, found.scene, candidates, found.tokens)
+
+    def add(self, view: View, overruled: dict[int, str]) -> None:
+        self.views.append(view)
+        if overruled:
+            self._overruled[view.digest] = overruled
+
+
+def waves(count: int, banked: bool) -> Iterator[range]:
+    """An image sees the bank and the common questions as they stood before its wave.
+
+    So the sizes are the same on any hardware. They are large, since each wave's end leaves the
+    model idle, and start small only where a bank has to fill.
     """
     start = 0
     while start < count:
-        size = min(max(8, start), LARGEST_WAVE)
+        size = min(max(8 if banked else LARGEST_WAVE // 4, start), LARGEST_WAVE)
         yield range(start, min(start + size, count))
         start += size
 
 
-class Asker:
-    """Carries from round to round what the whole run shares: the bank, the repeats, the scenes."""
+async def _ask(brief: Brief, models: Roles[Engine], task: Task) -> str:
+    return _FINDINGS.dump_json(await ask_about(task, brief(models))).decode()
 
-    def __init__(self, store: Store, images: int, held_out: frozenset[str]) -> None:
+
+class Asker:
+    """Carries from round to round what the whole run shares: the bank, the repeats, the results."""
+
+    def __init__(self, store: Store, images: int, held_out: frozenset[str], banked: bool) -> None:
         self._store = store
         self._held_out = held_out
+        self._banked = banked
         self._selection = Selection(images)
         self._bank = Bank()
-        self._scenes: dict[str, Scene] = {}
+        self.rounds: list[Results] = []
         self.newly_asked: set[str] = set()
+        self.failed: dict[View, str] = {}
+        """Not stored, so the next invocation tries them again."""
 
     def ask(
         self,
-        number: int,
         proposer: str,
         quotas: Sequence[tuple[View, int]],
-        prepare: Callable[[], Context],
-    ) -> list[Asked]:
+        prepare: Callable[[], tuple[Workers, Brief]],
+    ) -> Results:
         """Ask about the images that the store lacks. `prepare` loads the models, if any does."""
-        stored = partial(self._store.findings, number, proposer=proposer)
-        done = sum(stored(view.digest) is not None for view, _ in quotas)
-        context = cache(prepare)
-        width = context().base.width if done < len(quotas) else 1
-        results, saved_at = [], time.monotonic()
+        number, prepare = len(self.rounds) + 1, cache(prepare)
+        results = Results(self._store, number, proposer, self._held_out)
 
-        async def work(item: tuple[View, int]) -> None:
+        def is_open(view: View) -> bool:
+            return view not in self.failed and not results.has(view)
+
+        if left := sum(is_open(view) for view, _ in quotas):
+            prepare()
+        saved_at = time.monotonic()
+
+        def save(task: Task, findings: str) -> None:
             nonlocal saved_at
-            view, quota = item
-            objection = partial(self._selection.objection, view.digest)
-            task = Task(view, number, quota, self._scenes.get(view.digest), self._bank, objection)
-            findings = _FINDINGS.dump_json(await ask_about(task, context())).decode()
             seconds, saved_at = time.monotonic() - saved_at, time.monotonic()
-            self._store.add_findings(number, view.digest, proposer, findings, seconds)
-            self.newly_asked.add(view.digest)
+            self._store.add_findings(number, task.view.digest, proposer, findings, seconds)
+            self.newly_asked.add(task.view.digest)
             advance()
 
-        with progress(f"round {number}", len(quotas), "images", done) as advance:
-            for wave in waves(len(quotas)):
-                items = [quotas[index] for index in wave]
-                run_each(work, [item for item in items if not stored(item[0].digest)], width)
-                for view, quota in items:
-                    findings = _FINDINGS.validate_json(stored(view.digest) or "")
-                    results.append(self._select(view, quota, findings))
+        def give_up(task: Task, reason: str) -> None:
+            say(f"Skipped {task.view.path}: {reason}.", "yellow")
+            self.failed[task.view] = reason
+            advance()
+
+        with progress(f"round {number}", len(quotas), "images", len(quotas) - left) as advance:
+            for wave in waves(len(quotas), self._banked):
+                shares = quotas[wave.start : wave.stop]
+                if todo := [share for share in shares if is_open(share[0])]:
+                    workers, brief = prepare()
+                    brief = partial(brief, bank=self._bank, common=self._selection.common)
+                    workers.each(
+                        partial(_ask, brief), (self._task(*s) for s in todo), save, give_up
+                    )
+                for view, quota in shares:
+                    self._select(results, self._task(view, quota))
+        if quotas and not results:
+            raise UserError(f"No image could be asked about: {next(iter(self.failed.values()))}.")
+        self.rounds.append(results)
         return results
 
-    def _select(self, view: View, quota: int, findings: Findings) -> Asked:
-        candidates = self._selection.admit(view.digest, findings.candidates, quota)
-        asked = Asked(view, view.digest in self._held_out, findings.scene, candidates)
-        self._scenes[view.digest] = findings.scene
-        if not asked.held_out:  # Or test questions would shape the training questions.
-            for candidate in asked.kept:
-                self._bank.add(view.digest, findings.scene.facts, candidate.question)
-        return asked
+    def _task(self, view: View, quota: int) -> Task:
+        earlier = list(filter(None, (results.get(view) for results in self.rounds)))
+        taken = frozenset(normal(c.question) for asked in earlier for c in asked.kept)
+        return Task(view, len(self.rounds) + 1, quota, earlier[0].scene if earlier else None, taken)
+
+    def _select(self, results: Results, task: Task) -> None:
+        if (asked := results.get(task.view)) is None:
+            return
+        overruled = self._selection.admit(asked.candidates, task.taken, task.quota)
+        results.add(task.view, overruled)
+        # Held-out questions must not shape the training questions.
+        for index, candidate in enumerate(asked.candidates):
+            if self._banked and not (asked.held_out or candidate.reason or index in overruled):
+                self._bank.add(task.view.digest, asked.scene.facts, candidate.question)

@@ -1,15 +1,15 @@
 """The JSON Lines views of a round."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from askance import disk
 from askance.questions.records import Candidate
-from askance.runs.asking import Asked
+from askance.runs.asking import Asked, Results
 
 
-def write_round(out: Path, number: int, results: Sequence[Asked]) -> None:
+def write_round(out: Path, number: int, results: Results) -> None:
     def rows(kept: bool, held_out: set[bool]) -> Iterator[dict[str, Any]]:
         for asked in results:
             for candidate in asked.candidates:

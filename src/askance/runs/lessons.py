@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from random import Random
+from statistics import median
 
 from askance.engines.base import Prompt
 from askance.pairs import Pair
@@ -34,20 +35,19 @@ def easy_pairs(results: Iterable[Asked]) -> list[Pair]:
 
 
 def lessons(results: list[Asked], settings: Settings, prompts: Prompts, seed: int) -> list[Example]:
-    pairs = kept_pairs(results)
-    examples = to_examples(pairs, settings.formats, prompts)
-    if settings.grounding == "measured" and settings.formats != "asking":
-        drilled = [
-            pair
-            for asked in results
-            for pair in _drills(asked, Random(f"{seed} {asked.view.digest}"))
-        ]
-        practice = [
-            *drilled,
-            *_mirrored([*kept_pairs(a for a in results if a.scene.medium == "photo"), *drilled]),
-            *easy_pairs(results),
-        ]
-        examples += to_examples(practice, "answering", prompts)
+    if settings.grounding == "stated":
+        return to_examples(kept_pairs(results), settings.formats, prompts)
+    examples = []
+    drilled = [
+        p for asked in results for p in _drills(asked, Random(f"{seed} {asked.view.digest}"))
+    ]
+    if settings.formats != "answering":
+        two_things = [pair for pair in drilled if read(pair.question).kind == "order"]
+        examples += to_examples([*_harder_half(results), *two_things], "asking", prompts)
+    if settings.formats != "asking":
+        photos = kept_pairs(asked for asked in results if asked.scene.medium == "photo")
+        practice = [*drilled, *_mirrored([*photos, *drilled]), *easy_pairs(results)]
+        examples += to_examples([*kept_pairs(results), *practice], "answering", prompts)
         # M0's own sentences, so that short answers do not become the only way the model talks.
         caption = prompts.fill("look-caption")
         examples += [
@@ -56,6 +56,13 @@ def lessons(results: list[Asked], settings: Settings, prompts: Prompts, seed: in
             if asked.scene.caption and asked.kept
         ]
     return examples
+
+
+def _harder_half(results: list[Asked]) -> list[Pair]:
+    """A model learns to ask what it is shown, and the easy questions are the quickest learned."""
+    rows = [(asked, c, c.figures.get("difficulty", 0)) for asked in results for c in asked.kept]
+    middle = median(level for *_, level in rows) if rows else 0
+    return [Pair(asked.view, c.question, c.answer) for asked, c, level in rows if level >= middle]
 
 
 def _drills(asked: Asked, random: Random) -> Iterator[Pair]:

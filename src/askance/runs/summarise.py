@@ -1,41 +1,51 @@
 """From a round's results to its figures, and to what the user should be told about them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from askance.engines.hosts import Roles
 from askance.questions.select import COMMON, REPEAT
-from askance.results import Round, Weights
-from askance.runs.asking import Asked
+from askance.results import Round, Tokens, Weights
+from askance.runs.asking import Results
 from askance.settings import Settings
 
+SAMPLES = 4
 
-def summarise(
-    number: int, results: Sequence[Asked], proposer: Weights, base: Weights, seconds: float
-) -> Round:
-    candidates = [candidate for asked in results for candidate in asked.candidates]
-    reasons = Counter(candidate.reason for candidate in candidates if candidate.reason)
-    firsts = [
-        (asked, asked.kept[index % len(asked.kept)])
-        for index, asked in enumerate(results)
-        if asked.kept
-    ]
+
+def summarise(number: int, results: Results, by: Roles[Weights], seconds: float) -> Round:
+    reasons: Counter[str] = Counter()
+    kinds: Counter[str] = Counter()
+    tokens: dict[str, Tokens] = defaultdict(Tokens)
+    test, samples = 0, list[dict[str, str]]()
+    for index, asked in enumerate(results):
+        kept = asked.kept
+        reasons.update(candidate.reason for candidate in asked.candidates if candidate.reason)
+        kinds.update(candidate.kind for candidate in kept)
+        test += len(kept) * asked.held_out
+        for stage, used in asked.tokens.items():
+            tokens[stage].add(used)
+        if kept and len(samples) < SAMPLES:
+            row = kept[index % len(kept)]
+            samples.append(
+                {"image": asked.view.path.name, "question": row.question, "answer": row.answer}
+            )
+    proposed = reasons.total() + kinds.total()
     return Round(
         number=number,
-        proposed_by=proposer,
-        rewritten_by=base,
-        checked_by=base,
+        proposed_by=by.proposer,
+        rewritten_by=by.rewriter,
+        answered_by=by.answerer,
+        checked_by=by.checker,
         images=len(results),
-        proposed=len(candidates),
-        kept=sum(len(asked.kept) for asked in results if not asked.held_out),
-        test=sum(len(asked.kept) for asked in results if asked.held_out),
+        proposed=proposed,
+        kept=kinds.total() - test,
+        test=test,
         rejected=dict(reasons.most_common()),
-        kinds=dict(Counter(c.kind for c in candidates if not c.reason).most_common()),
-        repeat_rate=(reasons[REPEAT] + reasons[COMMON]) / max(1, len(candidates)),
+        kinds=dict(kinds.most_common()),
+        repeat_rate=(reasons[REPEAT] + reasons[COMMON]) / max(1, proposed),
         seconds=round(seconds, 1),
-        samples=[
-            {"image": asked.view.path.name, "question": c.question, "answer": c.answer}
-            for asked, c in firsts[:4]
-        ],
+        tokens=dict(tokens),
+        samples=samples,
     )
 
 

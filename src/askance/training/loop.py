@@ -18,28 +18,16 @@ from askance.engines.embedded.model import Model
 from askance.engines.embedded.sources import CARD
 from askance.errors import UserError
 from askance.reports.progress import progress
-from askance.seeds import fingerprint
 from askance.settings import Training
 from askance.training import weights
 from askance.training.examples import Example, to_batches
 from askance.training.loss import partial_losses
 
 CHECKPOINT = "checkpoint.pt"
+BUCKET = 32
+"""Weights whose gradients travel between processes together."""
 WORK_PER_SAVE = 40
 """Train this many times as long as the last checkpoint took before writing the next."""
-
-
-def model_card(
-    name: str, identity: str, examples: Sequence[Example], training: Training
-) -> dict[str, Any]:
-    """The lineage of a model to be trained from the named one. Equal `work` means equal weights."""
-    taught = fingerprint([(e.prompt.views[0].key, e.prompt.text, e.target) for e in examples])
-    return {
-        "trained_from": {"name": name, "identity": identity},
-        "examples": len(examples),
-        "training": training.model_dump(),
-        "work": fingerprint(identity, taught, training.model_dump()),
-    }
 
 
 def fit(
@@ -51,8 +39,11 @@ def fit(
 ) -> None:
     """Train from `model` and leave a model folder at `out`, going on from a checkpoint there.
 
-    The card is written last, so a folder that has one is whole.
+    The card is written last, so a folder that has one is whole. In a group of processes, each
+    takes a part of every batch and the first writes.
     """
+    accelerator = accelerate.Accelerator(device_placement=False)
+    rank, ranks = accelerator.process_index, accelerator.num_processes
     hardware.release_memory()
     batches = to_batches(examples, training)
     student, saver = weights.trainable(model, training)
@@ -65,7 +56,6 @@ def fit(
     schedule = transformers.get_cosine_schedule_with_warmup(
         optimizer, round(training.warmup * len(batches)), len(batches) + 1
     ).lr_lambdas[0]
-    accelerator = accelerate.Accelerator(device_placement=False)
     device, dtype = model.network.device, model.network.dtype
 
     losses: list[float] = []
@@ -80,7 +70,10 @@ def fit(
     with progress("training", len(batches), "steps", done=len(losses)) as advance:
         for step in range(len(losses), len(batches)):
             optimizer.param_groups[0]["lr"] = training.learning_rate * schedule(step + 1)
-            loss, parts = 0.0, partial_losses(student, batches[step], training.weighting)
+            loss, parts = (
+                0.0,
+                partial_losses(student, batches[step], training.weighting, rank, ranks),
+            )
             while True:
                 with (
                     torch.autocast(device.type, dtype, enabled=dtype != torch.float32),
@@ -92,19 +85,23 @@ def fit(
                     break
                 accelerator.backward(part)
                 loss += part.item()
+            if ranks > 1:
+                loss = _pool(accelerator, list(learning.values()), loss)
             if not accelerator.clip_grad_norm_(learning.values(), 1.0).isfinite():
                 disk.remove(out / CHECKPOINT)
                 raise UserError(f"Training diverged at step {step + 1}. Lower --learning-rate.")
             optimizer.step()
             optimizer.zero_grad()
             losses.append(loss)
-            if (began := time.monotonic()) >= next_save:
+            if not rank and (began := time.monotonic()) >= next_save:
                 state = {"weights": learning, "optimizer": optimizer.state_dict(), "losses": losses}
                 with disk.replacing(out / CHECKPOINT, RuntimeError) as scratch:
                     torch.save(state, scratch)
                 next_save = began + WORK_PER_SAVE * (time.monotonic() - began)
             advance()
 
+    if rank:
+        return
     with disk.writing(out, SafetensorError):
         weights.save(saver, model, out)
     tenth = max(1, len(losses) // 10)
@@ -112,3 +109,17 @@ def fit(
     facts = {"max_image_tokens": model.max_image_tokens, "steps": len(losses), "loss": ends}
     disk.write_json(out / CARD, {**card, **facts})
     disk.remove(out / CHECKPOINT)
+
+
+def _pool(accelerator: Any, learning: list[torch.nn.Parameter], loss: float) -> float:
+    """Sum the gradients and the loss over the processes.
+
+    DistributedDataParallel would need each to make the same number of passes through one module.
+    """
+    for start in range(0, len(learning), BUCKET):
+        bucket = learning[start : start + BUCKET]
+        grads = [torch.zeros_like(p) if p.grad is None else p.grad for p in bucket]
+        total = accelerator.reduce(torch.cat([grad.flatten() for grad in grads]), "sum")
+        for weight, part in zip(bucket, total.split([p.numel() for p in bucket]), strict=True):
+            weight.grad = part.view_as(weight)
+    return float(accelerator.reduce(torch.tensor(loss, device=learning[0].device), "sum"))

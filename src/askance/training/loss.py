@@ -14,16 +14,19 @@ PASS_TEXT_TOKENS = 256
 
 
 def partial_losses(
-    model: Model, batch: Sequence[Example], weighting: str
+    model: Model, batch: Sequence[Example], weighting: str, rank: int = 0, ranks: int = 1
 ) -> Iterator[torch.Tensor]:
     """Terms that sum to the mean loss over the batch's target tokens, or over its examples.
 
-    Each is one forward pass of bounded size. Back-propagate it before taking the next.
+    Each is one forward pass of bounded size. Back-propagate it before taking the next. With
+    several `ranks`, these are only this one's terms.
     """
     targets = [model.chat.target(example.target) for example in batch]
     each = [1 / len(t) if weighting == "examples" else 1.0 for t in targets for _ in t]
-    shares, done = torch.tensor(each, device=model.network.device) / sum(each), 0
-    for logits, labels in (_packed if model.vision else _plain)(model, batch, targets):
+    shares = torch.tensor(each, device=model.network.device) / sum(each)
+    own = slice(len(batch) * rank // ranks, len(batch) * (rank + 1) // ranks)
+    done = sum(map(len, targets[: own.start]))
+    for logits, labels in (_packed if model.vision else _plain)(model, batch[own], targets[own]):
         expected = torch.tensor(labels, device=logits.device)
         losses = F.cross_entropy(logits.float(), expected, reduction="none")
         yield (losses * shares[done : done + len(labels)]).sum()

@@ -34,6 +34,7 @@ class Draft:
         self.text = chat.prompt(prompt)
         self.sampling = sampling
         self.room = sampling.max_tokens
+        self.read = 0
         self.result: Reply | None = None
         self._chat = chat
         self._tokens: list[int] = []
@@ -43,6 +44,10 @@ class Draft:
         if sampling.schema:
             schema = json.dumps(sampling.schema)
             self._grammar = _matcher(chat.grammar_tokenizer, schema).deep_copy()
+
+    @property
+    def written(self) -> int:
+        return len(self._tokens)
 
     def forbidden(self) -> NDArray[np.bool_] | None:
         if self._grammar is None:
@@ -91,6 +96,8 @@ class Ballot:
     """A choice among labels, read from the first token's logits."""
 
     room = 0
+    read = 0
+    written = 1
 
     def __init__(self, chat: Chat, prompt: Prompt, labels: Sequence[str]) -> None:
         self.prompt = prompt

@@ -3,9 +3,9 @@
 import asyncio
 from collections import deque
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
-from askance.engines.base import Choice, Prompt, Reply, Sampling
+from askance.engines.base import Choice, Prompt, Reply, Sampling, count_tokens
 from askance.engines.embedded.decoding import Ballot, Draft, Job
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.packed import PackedRunner
@@ -21,17 +21,22 @@ class EmbeddedEngine:
         self.runner = PackedRunner(model, cache_tokens) if model.vision else PlainRunner(model)
         self.width = self.runner.width
         self._waiting: deque[Job] = deque()
-        self._futures: dict[Job, asyncio.Future[Any]] = {}
+        self._futures: dict[Job, asyncio.Future[None]] = {}
         self._pump: asyncio.Task[None] | None = None
         self._failure: Exception | None = None
 
     async def generate(self, prompt: Prompt, sampling: Sampling) -> Reply:
-        return cast(Reply, await self._submit(Draft(self._chat, prompt, sampling)))
+        return cast(Reply, await self._result(Draft(self._chat, prompt, sampling)))
 
     async def choose(self, prompt: Prompt, labels: Sequence[str]) -> Choice:
-        return cast(Choice, await self._submit(Ballot(self._chat, prompt, labels)))
+        return cast(Choice, await self._result(Ballot(self._chat, prompt, labels)))
 
-    def _submit(self, job: Job) -> asyncio.Future[Any]:
+    async def _result(self, job: Job) -> Reply | Choice | None:
+        await self._submit(job)
+        count_tokens(job.read, job.written)
+        return job.result
+
+    def _submit(self, job: Job) -> asyncio.Future[None]:
         if self._failure:  # A pass that broke off leaves prefixes in the tree that were never run.
             raise self._failure
         self._waiting.append(job)
@@ -46,7 +51,7 @@ class EmbeddedEngine:
                 await self._let_callers_catch_up()
                 for job in self.runner.step(self._waiting):
                     if not (future := self._futures.pop(job)).cancelled():
-                        future.set_result(job.result)
+                        future.set_result(None)
         except Exception as error:
             self._failure = error
             for future in self._futures.values():

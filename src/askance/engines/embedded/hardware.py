@@ -35,6 +35,7 @@ def best_dtype(device: torch.device) -> torch.dtype:
 def release_memory() -> None:
     """Between asking and training, which each leave gigabytes that the other cannot reuse."""
     gc.collect()
+    torch.cuda.empty_cache()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

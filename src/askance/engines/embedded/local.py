@@ -1,26 +1,46 @@
 """A model on this machine and those trained from it, each loaded only when there is work for it."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from askance.engines.base import Engine
 from askance.engines.embedded import hardware
 from askance.engines.embedded.engine import EmbeddedEngine
 from askance.engines.embedded.model import Model, load_processor
-from askance.engines.embedded.sources import locate
-from askance.engines.embedded.vision import set_pixel_budget
+from askance.engines.embedded.sources import found_here, locate, read_card
+from askance.engines.embedded.vision import pixels_in, set_pixel_budget
 from askance.reports.progress import say
 
 
 class Local:
     def __init__(self, name: str | Path | None, max_image_tokens: int | None) -> None:
         self.source = locate(name or hardware.default_model())
-        asked = max_image_tokens or self.source.max_image_tokens
-        self.max_image_tokens = set_pixel_budget(load_processor(self.source), asked)
+        self.name, self.identity = self.source.name, self.source.identity
+        asked, processor = (
+            max_image_tokens or self.source.max_image_tokens,
+            load_processor(self.source),
+        )
+        self.max_image_tokens = set_pixel_budget(processor, asked)
+        self.pixels = pixels_in(processor, self.max_image_tokens)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in self.__dict__.items() if key != "_base"}
+
+    @property
+    def parents(self) -> list[str]:
+        """The identities of the weights that these were trained from."""
+        parent, base = read_card(self.source.folder).get("trained_from"), self.source.base
+        return ([parent["identity"]] if parent else []) + ([base.identity] if base else [])
+
+    def unload(self) -> None:
+        self.__dict__.pop("_base", None)
+        hardware.release_memory()
 
     @cached_property
     def _base(self) -> Model:
-        model = Model.load(self.source, self.max_image_tokens)
+        model = Model.load(found_here(self.source), self.max_image_tokens)
         where = f"{model.network.device.type} in {str(model.network.dtype).removeprefix('torch.')}"
         say(f"Model: {self.source.name}, on {where}, {self.max_image_tokens} tokens an image.")
         if model.network.device.type == "mps":
@@ -35,3 +55,21 @@ class Local:
         """A new engine. Its attention cache is freed when the engine is dropped."""
         hardware.release_memory()
         return EmbeddedEngine(self.model(tuned))
+
+    def tuned(self, folder: Path) -> "Tuned":
+        identity = locate(folder, self.source).identity
+        return Tuned(self, folder.resolve(), str(folder), identity, self.max_image_tokens)
+
+
+@dataclass(eq=False)
+class Tuned:
+    """Shares the weights and the vision cache of the model that it was trained from."""
+
+    base: Local
+    folder: Path
+    name: str
+    identity: str
+    max_image_tokens: int
+
+    def engine(self) -> Engine:
+        return self.base.engine(self.folder)

@@ -17,6 +17,7 @@ from askance.engines.embedded.chat import Chat
 from askance.engines.embedded.sources import Source
 from askance.engines.embedded.tree import Piece, Stretch
 from askance.engines.embedded.vision import Vision, holds_budget, set_pixel_budget
+from askance.engines.hosts import TOKEN_PIXELS
 from askance.errors import UserError
 from askance.images.views import View
 
@@ -100,9 +101,8 @@ class Model:
         ).to(self.network.device, self.network.dtype)
 
     def _within_budget(self, view: View) -> Any:
-        # Most processors have no setting for this, so count a token as a 32-pixel square.
         image = view.pixels()
-        scale = (self.max_image_tokens * 32**2 / (image.width * image.height)) ** 0.5
+        scale = (self.max_image_tokens * TOKEN_PIXELS / (image.width * image.height)) ** 0.5
         if scale >= 1 or holds_budget(self.chat.processor):
             return image
         return image.resize((max(1, int(image.width * scale)), max(1, int(image.height * scale))))

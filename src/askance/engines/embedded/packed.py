@@ -59,7 +59,8 @@ class PackedRunner:
             job = waiting[0]
             upcoming = (view for later in waiting for view in later.prompt.views)
             pieces = self._model.pieces(job.text, job.prompt.views, upcoming)
-            if (needed := length(pieces) + job.room) > self._tree.capacity:
+            job.read = length(pieces)
+            if (needed := job.read + job.room) > self._tree.capacity:
                 raise UserError(
                     f"A request needs {needed:,} tokens and the attention cache holds "
                     f"{self._tree.capacity:,}. Shorten the text, lower --max-image-tokens, or "

@@ -38,8 +38,11 @@ class PlainRunner:
             only[range(len(jobs)), chosen] = 0
             return only
 
+        inputs = model.plain_inputs([job.prompt for job in jobs], [job.text for job in jobs])
+        for job, mask in zip(jobs, inputs["attention_mask"], strict=True):
+            job.read = int(mask.sum())
         model.network.generate(
-            **model.plain_inputs([job.prompt for job in jobs], [job.text for job in jobs]),
+            **inputs,
             logits_processor=[steer],
             generation_config=transformers.GenerationConfig(
                 max_new_tokens=max(job.room for job in jobs) + 1,

@@ -57,6 +57,16 @@ def locate(name: str | Path, trained_from: Source | None = None) -> Source:
     )
 
 
+def found_here(source: Source) -> Source:
+    """The same weights on this machine, which may not be the one that located them."""
+    if source.folder.is_dir() and (not source.base or source.base.folder.is_dir()):
+        return source
+    here = locate(source.name)
+    if here.identity != source.identity:
+        raise UserError(f"{source.name} is not the same model on every machine. Update it on all.")
+    return here
+
+
 def read_card(folder: Path) -> dict[str, Any]:
     """Empty unless the folder holds a whole model that askance trained."""
     return dict(json.loads((folder / CARD).read_bytes())) if (folder / CARD).exists() else {}

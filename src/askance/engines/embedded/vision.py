@@ -11,10 +11,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from askance.engines.hosts import DEFAULT_IMAGE_TOKENS, TOKEN_PIXELS
 from askance.errors import UserError
 from askance.images.views import View
-
-DEFAULT_IMAGE_TOKENS = 1024
 
 
 def _is_tiled(images: Any) -> bool:
@@ -28,6 +27,14 @@ def _is_gridded(images: Any) -> bool:
 def holds_budget(processor: Any) -> bool:
     """Whether `set_pixel_budget` has a setting to write to."""
     return _is_tiled(processor.image_processor) or _is_gridded(processor.image_processor)
+
+
+def pixels_in(processor: Any, tokens: int) -> int:
+    """The area that `set_pixel_budget` has just allowed."""
+    images = processor.image_processor
+    if _is_tiled(images):
+        return int(images.size["longest_edge"]) ** 2
+    return int(images.size["longest_edge"]) if _is_gridded(images) else tokens * TOKEN_PIXELS
 
 
 def set_pixel_budget(processor: Any, tokens: int | None) -> int:

@@ -1,0 +1,1 @@
+"""The two verbs over HTTP, for any OpenAI-compatible server."""

@@ -1,0 +1,183 @@
+"""One server's address: the key, the bound on requests, waiting together, and naming failures."""
+
+import asyncio
+import json
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from itertools import count
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+
+from askance.engines.base import Refused
+from askance.engines.server.slots import Slots
+from askance.errors import ServerDown, UserError
+from askance.reports.progress import say
+
+PATIENCE = 1800.0
+"""Seconds without any reply before giving up: enough to restart a server with a large model."""
+FIRST_PAUSE = 0.5
+LONGEST_PAUSE = 30.0
+ATTEMPTS = 5
+"""For a request that draws an internal error, which may be its own fault."""
+_BUSY = {408, 409, 429, 502, 503, 504, 529}
+
+
+class Rejected(Refused):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"the server answered {status}: {message}")
+        self.status = status
+        self.message = message
+
+
+@dataclass
+class _Line:
+    """What belongs to one event loop."""
+
+    client: openai.AsyncOpenAI
+    slots: Slots
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
+
+    def __post_init__(self) -> None:
+        self._closer = self.loop.create_task(self._close_with_the_loop())
+
+    async def _close_with_the_loop(self) -> None:
+        async with self.client:
+            await asyncio.Future()
+
+
+class Connection:
+    def __init__(self, url: str, key_variable: str | None, concurrency: int) -> None:
+        self.url = url.rstrip("/")
+        self.concurrency = concurrency
+        self.outages = 0
+        """How often the server has gone away. It may have come back with other weights."""
+        self._key_variable = key_variable
+        self._line: _Line | None = None
+        self._reached = False
+        self._resume_at = 0.0
+        self._failing_since: float | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_line": None, "_resume_at": 0.0}
+
+    def beside(self, path: str) -> str:
+        """The address of a route that is served outside /v1."""
+        return self.url.removesuffix("/v1") + path
+
+    async def send(self, path: str, body: bytes | None = None, rank: int = 0) -> Any:
+        """POST `body`, or GET without one. The reply's JSON, or None if it is none."""
+        line, errors = self._open(), count(1)
+        async with line.slots.one(rank):
+            while True:
+                while (wait := self._resume_at - time.monotonic()) > 0:
+                    await asyncio.sleep(wait)
+                try:
+                    if body is None:
+                        reply = await line.client.get(path, cast_to=bytes)
+                    else:
+                        reply = await line.client.post(path, cast_to=bytes, content=body)
+                except openai.APIConnectionError as error:
+                    self._lost(error)
+                except openai.APIStatusError as error:
+                    await self._declined(error, next(errors))
+                else:
+                    self._reached, self._failing_since = True, None
+                    with suppress(ValueError):
+                        return json.loads(reply)
+                    return None
+
+    def _key(self) -> str:
+        return os.environ.get(self._key_variable or "", "").strip()
+
+    def _open(self) -> _Line:
+        if self._line is None or self._line.loop is not asyncio.get_running_loop():
+            if not (self._key().isascii() and self._key().isprintable()):
+                raise UserError(f"{self._key_variable} holds characters that no key has.")
+            limits = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=self.concurrency)
+            transport = openai.DefaultAioHttpClient(
+                limits=limits,
+                # Images go to the given address only. A proxy can read them unless they are in TLS.
+                follow_redirects=False,
+                trust_env=urlsplit(self.url).scheme == "https",
+            )
+            client = openai.AsyncOpenAI(
+                base_url=self.url,
+                api_key=self._key() or "none",
+                max_retries=0,
+                http_client=transport,
+            )
+            self._line = _Line(client, Slots(self.concurrency))
+        return self._line
+
+    def _lost(self, error: openai.APIConnectionError) -> None:
+        cause = str(error.__cause__ or "") or error.message
+        if not self._reached:
+            raise UserError(
+                f"No server answers at {self.url} ({cause}). Start it, or check the address."
+            ) from None
+        self.outages += 1
+        self._pause(cause)
+
+    async def _declined(self, error: openai.APIStatusError, attempt: int) -> None:
+        """Return if the request is worth sending again."""
+        self._reached, status = True, error.status_code
+        message = self._message(error)
+        if status in (401, 403):
+            variable = self._key_variable or "a variable, and name that as `api_key_env`"
+            advice = f"Check the key in {variable}." if self._key() else f"Put a key in {variable}."
+            # Not the server's words: some quote part of the key.
+            raise UserError(f"{self.url} refused access ({status}). {advice}") from None
+        if status == 402 or error.code == "insufficient_quota":
+            raise UserError(f"{self.url} says that the account's quota is spent.") from None
+        if 300 <= status < 400:
+            raise UserError(
+                f"{self.url} redirects elsewhere, and images go only to an address that you give. "
+                "Give the final address."
+            ) from None
+        if status in _BUSY:
+            self._pause(f"{status}: {message}", _retry_after(error.response.headers))
+        elif status == 500 and attempt < ATTEMPTS:
+            await asyncio.sleep(FIRST_PAUSE * 2 ** (attempt - 1))
+        else:
+            raise Rejected(status, message) from None
+
+    def _message(self, error: openai.APIStatusError) -> str:
+        body: Any = error.body[0] if isinstance(error.body, list) and error.body else error.body
+        if isinstance(body, dict):
+            body = body.get("error", body)
+        if isinstance(body, dict) and "message" in body:
+            body = f"{body['message']} {body.get('param') or ''}"
+        text = " ".join(str(body).split())
+        return (text.replace(self._key(), "[key]") if self._key() else text)[:400]
+
+    def _pause(self, cause: str, asked: float = 0.0) -> None:
+        """Hold back every request, for longer the longer the trouble has lasted."""
+        now = time.monotonic()
+        if self._failing_since is None:
+            self._failing_since = now
+            say(f"Waiting for {self.url} ({cause}).", "yellow")
+        lasted = now - self._failing_since
+        if lasted + asked > PATIENCE:
+            raise ServerDown(
+                f"{self.url} has not been able to answer ({cause}). Finished work is safe: when "
+                "it is back, run the same command again."
+            ) from None
+        pause = asked or min(LONGEST_PAUSE, max(FIRST_PAUSE, lasted / 2))
+        self._resume_at = max(self._resume_at, now + pause)
+
+
+def _retry_after(headers: Any) -> float:
+    """In seconds; 0 if the server names no time."""
+    with suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
+    with suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after", "")))
+    with suppress(ValueError):
+        date = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0.0, date.timestamp() - time.time())
+    return 0.0

@@ -1,0 +1,66 @@
+"""Views as they travel: scaled to the pixel budget, without metadata, and encoded once."""
+
+import asyncio
+import base64
+import io
+import math
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from itertools import count
+
+from PIL import Image
+
+from askance.images.views import View
+
+QUALITY = 92
+
+
+def data_url(image: Image.Image, pixels: int) -> bytes:
+    if (scale := math.sqrt(pixels / (image.width * image.height))) < 1:
+        size = max(1, int(image.width * scale)), max(1, int(image.height * scale))
+        image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=QUALITY, subsampling="4:4:4")  # Or coloured print smears.
+    return b"data:image/jpeg;base64," + base64.b64encode(file.getbuffer())
+
+
+@dataclass
+class Picture:
+    url: asyncio.Future[bytes]
+    first_request: asyncio.Future[None] | None = None
+    """Done once the server has read the picture. Until then, others would each compute it again."""
+
+
+@dataclass
+class Album:
+    """One image's views."""
+
+    rank: int
+    pictures: dict[object, Picture] = field(default_factory=dict)
+
+
+class Pictures:
+    """Those of the `images` most recently used images."""
+
+    def __init__(self, pixels: int, images: int) -> None:
+        self._pixels = pixels
+        self._most = images
+        self._albums: OrderedDict[str, Album] = OrderedDict()
+        self._ranks = count(1)
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def get(self, view: View) -> tuple[Picture, int]:
+        """The picture, and its image's place in the order of arrival."""
+        if (loop := asyncio.get_running_loop()) is not self._loop:
+            self._loop = loop
+            self._albums.clear()
+        if view.digest not in self._albums:
+            self._albums[view.digest] = Album(next(self._ranks))
+            if len(self._albums) > self._most:
+                self._albums.popitem(last=False)
+        self._albums.move_to_end(view.digest)
+        album = self._albums[view.digest]
+        if view.key not in album.pictures:
+            encoding = loop.run_in_executor(None, lambda: data_url(view.pixels(), self._pixels))
+            album.pictures[view.key] = Picture(encoding)
+        return album.pictures[view.key], album.rank

@@ -1,0 +1,162 @@
+"""A model behind a server, from first contact to an engine."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from askance.engines.base import Engine, Refused
+from askance.engines.concurrency import run_one
+from askance.engines.hosts import DEFAULT_IMAGE_TOKENS, TOKEN_PIXELS
+from askance.engines.server import signature
+from askance.engines.server.abilities import Abilities, lacks_probabilities, probe
+from askance.engines.server.connection import Connection
+from askance.engines.server.endpoint import Endpoint
+from askance.engines.server.engine import ServerEngine
+from askance.engines.server.signature import Signature
+from askance.errors import UserError
+from askance.reports.progress import say
+from askance.seeds import fingerprint
+
+
+class Served:
+    """A server that cannot be used is refused here, before anything is written."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        name: str | None,
+        probing: bool,
+        max_image_tokens: int | None,
+        pixels: int | None = None,
+    ) -> None:
+        self.max_image_tokens = max_image_tokens or DEFAULT_IMAGE_TOKENS
+        self.pixels = pixels or self.max_image_tokens * TOKEN_PIXELS
+        self.name = name if name and not probing else run_one(lambda: _listed(connection, name))
+        self.endpoint = Endpoint(connection, self.name)
+        with _naming(self.endpoint):
+            self._takes = [run_one(lambda: signature.take(self.endpoint, self.pixels))]
+            self.abilities = run_one(lambda: probe(self.endpoint)) if probing else Abilities()
+        self.identity, self.signature = "", Signature()
+        lacks = {
+            "log-probabilities": self.abilities.probabilities,
+            "forced openings": self.abilities.continues,
+            "JSON schemas": self.abilities.holds_to_schema,
+        }
+        missing = ", ".join(ability for ability, has in lacks.items() if not has)
+        say(f"Model: {self.endpoint}{f', without {missing}' if missing else ''}.")
+
+    def need_probabilities(self) -> None:
+        if not self.abilities.probabilities:
+            raise lacks_probabilities(self.endpoint)
+
+    def recognise(self, known: dict[str, Signature]) -> None:
+        """Take the identity of the `known` weights that behave like these, or add a new one."""
+
+        async def look_up() -> str:
+            for identity, marks in known.items():
+                if await signature.bears(self.endpoint, self.pixels, self._takes, marks):
+                    return identity
+            marks = await signature.sign(self.endpoint, self.pixels, self._takes[0])
+            identity = f"served {fingerprint(self.name, marks)}"
+            known[identity] = marks
+            return identity
+
+        with _naming(self.endpoint):
+            self.identity = run_one(look_up)
+        self.signature = known[self.identity]
+
+    def engine(self) -> Engine:
+        return ServerEngine(self.endpoint, self.abilities, self.pixels, self.verify)
+
+    async def verify(self) -> None:
+        with _naming(self.endpoint):
+            same = await signature.bears(self.endpoint, self.pixels, [], self.signature)
+        if not same:
+            raise UserError(
+                f"{self.endpoint} came back with other weights. Serve the earlier ones to resume."
+            )
+
+    @contextmanager
+    def asleep(self) -> Iterator[None]:
+        """vLLM moves its weights off the GPU and keeps its place."""
+        self._switch("/sleep?level=1")
+        try:
+            yield
+        finally:
+            self._switch("/wake_up")
+
+    def _switch(self, path: str) -> None:
+        run_one(lambda: switch(self.endpoint.connection, path))
+
+
+async def switch(connection: Connection, path: str) -> None:
+    try:
+        await connection.send(connection.beside(path), b"{}")
+    except Refused:
+        raise UserError(
+            f"{connection.url} cannot take turns. Start vLLM with --enable-sleep-mode and "
+            "VLLM_SERVER_DEV_MODE=1, or leave out --take-turns."
+        ) from None
+
+
+class Adapter:
+    """A round's model, loaded into the server of the model that it was trained from."""
+
+    def __init__(self, base: Served, folder: Path, identity: str) -> None:
+        self.name, self.identity = str(folder), identity
+        self.max_image_tokens = base.max_image_tokens
+        self._base, self._folder = base, folder.resolve()
+        # Named by its content, so that no cache of the server's holds another adapter's work.
+        self._endpoint = replace(base.endpoint, model=f"askance-{identity[:16]}")
+
+    def engine(self) -> Engine:
+        return ServerEngine(self._endpoint, self._base.abilities, self._base.pixels, self._restore)
+
+    async def load(self) -> str | None:
+        """Why the adapter cannot be used there, or None once it is seen to change the replies."""
+        base = self._base
+        body = {"lora_name": self._endpoint.model, "lora_path": str(self._folder)}
+        try:
+            await base.endpoint.connection.send(
+                "/load_lora_adapter", json.dumps(body | {"load_inplace": True}).encode()
+            )
+            if await signature.bears(self._endpoint, base.pixels, [], base.signature):
+                return "it loads, but the replies stay those of the base model"
+        except Refused as error:
+            return str(error)
+        return None
+
+    async def _restore(self) -> None:
+        await self._base.verify()
+        if why := await self.load():
+            raise UserError(f"{self._folder} no longer works in {self._base.endpoint}: {why}.")
+
+
+async def _listed(connection: Connection, name: str | None) -> str:
+    """llama.cpp answers under any name, so a mistyped one shows only against its list."""
+    models: list[dict[str, Any]] = []
+    with suppress(Refused, LookupError, TypeError):  # Not every gateway has a list.
+        models = [model for model in (await connection.send("/models"))["data"] if model["id"]]
+    names = [str(model["id"]) for model in models]
+    spellings = {*names, *(alias for model in models for alias in model.get("aliases") or ())}
+    if name and (not names or spellings & {name, f"{name}:latest", f"models/{name}"}):
+        return name
+    bases = [model["id"] for model in models if not model.get("parent")]
+    if not name and len(bases) == 1:
+        return str(bases[0])
+    problem = f"serves no model named {name!r}" if name else "needs a --model"
+    raise UserError(f"{connection.url} {problem}. It lists: {', '.join(names[:20]) or 'none'}.")
+
+
+@contextmanager
+def _naming(endpoint: Endpoint) -> Iterator[None]:
+    try:
+        yield
+    except Refused as error:
+        raise UserError(
+            f"{endpoint} cannot be used: {error}. Check the address and --model, and that the "
+            "model takes images of --max-image-tokens."
+        ) from None

@@ -1,0 +1,44 @@
+"""Work on rows, image by image, with each result stored under its row's key."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from askance.engines.base import Engine
+from askance.engines.hosts import Roles
+from askance.reports.progress import progress
+from askance.runs.store import Store
+from askance.workers.base import Item, Work, Workers
+
+RowWork = Work[list[Item], Sequence[Any]]
+"""From one image's rows to a JSON value for each."""
+
+
+async def _keyed(
+    work: RowWork[Item], models: Roles[Engine], rows: Mapping[str, Item]
+) -> dict[str, Any]:
+    return dict(zip(rows, await work(models, list(rows.values())), strict=True))
+
+
+def store_each(
+    workers: Workers,
+    work: RowWork[Item],
+    images: Sequence[Mapping[str, Item]],
+    store: Store,
+    label: str,
+) -> dict[str, str]:
+    """Return the keys that got no result, with the reasons."""
+    failed: dict[str, str] = {}
+
+    def save(_: object, results: dict[str, Any]) -> None:
+        store.set_notes(results)
+        advance()
+
+    def give_up(rows: Mapping[str, Item], reason: str) -> None:
+        failed.update(dict.fromkeys(rows, reason))
+        advance()
+
+    if images:
+        with progress(label, len(images), "images") as advance:
+            workers.each(partial(_keyed, work), images, save, give_up)
+    return failed

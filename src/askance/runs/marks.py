@@ -1,0 +1,41 @@
+"""A model's marked replies to question-answer pairs, each asked for once."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+
+from askance.engines.base import Engine
+from askance.engines.hosts import Host, Roles
+from askance.errors import UserError
+from askance.evaluation.answers import Marked, mark, reply_to
+from askance.pairs import Pair, by_image
+from askance.questions.prompts import Prompts
+from askance.runs.batch import store_each
+from askance.runs.store import Store
+from askance.runs.team import Team
+from askance.seeds import fingerprint
+
+
+async def _answer(prompts: Prompts, models: Roles[Engine], pairs: Sequence[Pair]) -> list[str]:
+    return await asyncio.gather(*(reply_to(models.answerer, pair, prompts) for pair in pairs))
+
+
+def stored_marks(
+    host: Host, team: Team, pairs: Sequence[Pair], prompts: Prompts, store: Store, label: str
+) -> list[Marked]:
+    model = host.identity, host.max_image_tokens
+    keys = [
+        f"reply {fingerprint(model, p.view.key, prompts.answering(p.question, p.choices))}"
+        for p in pairs
+    ]
+    missing = {key: pair for key, pair in zip(keys, pairs, strict=True) if store.note(key) is None}
+    names, todo = list(missing), list(missing.values())
+    groups = [{names[index]: todo[index] for index in group} for group in by_image(todo)]
+    with team.workers(Roles.solo(host)) as workers:
+        failed = store_each(workers, partial(_answer, prompts), groups, store, label)
+    for key, reason in failed.items():
+        raise UserError(
+            f"{host.name} gave no reply to {len(failed)} rows, so it cannot be scored. The first "
+            f"is about {missing[key].view.path}: {reason}. The other replies are saved."
+        )
+    return [mark(pair, store.note(key)) for pair, key in zip(pairs, keys, strict=True)]

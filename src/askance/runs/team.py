@@ -1,0 +1,161 @@
+"""From settings to models: the one that `--model` names, and any that take over a role."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from askance.engines.concurrency import run_one
+from askance.engines.hosts import Host, Roles
+from askance.engines.server.connection import Connection
+from askance.engines.server.served import Adapter, Served, switch
+from askance.errors import UserError
+from askance.reports.progress import say
+from askance.runs.store import Store
+from askance.settings import Role, Settings
+from askance.workers.base import Here, Workers
+from askance.workers.cluster import OnRay, import_ray
+
+if TYPE_CHECKING:
+    from askance.engines.embedded.local import Local
+
+STAGES = tuple(field.name for field in fields(Roles))
+
+
+def _local(name: str | None, max_image_tokens: int | None) -> "Local":
+    from askance.engines.embedded.local import Local  # torch, which a server's user never needs
+
+    return Local(name, max_image_tokens)
+
+
+class Team:
+    """Each model is located or contacted when it is first named, and loaded later still."""
+
+    def __init__(self, settings: Settings, trains: bool = False) -> None:
+        self._settings = settings
+        self._trains = trains
+        self._connections: dict[str, Connection] = {}
+        self._hosts: dict[Role, Host] = {}
+        if settings.ray:
+            import_ray(settings.ray)
+        needs = {"weights": "server", "take_turns": "server", "workers": "ray"}
+        for setting, needed in needs.items():
+            if getattr(settings, setting) and not getattr(settings, needed):
+                raise UserError(f"--{setting.replace('_', '-')} needs --{needed}.")
+
+    @cached_property
+    def local(self) -> "Local":
+        """The base model's weights."""
+        settings = self._settings
+        if not settings.server:
+            return _local(settings.model, settings.max_image_tokens)
+        if settings.weights:
+            return _local(settings.weights, settings.max_image_tokens)
+        if settings.model and (settings.model.count("/") == 1 or Path(settings.model).is_dir()):
+            try:
+                return _local(settings.model, settings.max_image_tokens)
+            except UserError as error:
+                say(str(error))
+        raise UserError(
+            "Training needs the weights of the served model. Name their hub id or folder with "
+            "--weights, or use `ask`, which trains nothing."
+        )
+
+    @cached_property
+    def base(self) -> Host:
+        settings = self._settings
+        if not settings.server:
+            return self.local
+        if not self._trains:
+            return self._open(self._main(settings.model))
+        local, connection = self.local, self._connection(self._main(settings.model))
+        if settings.take_turns:  # A run that was killed while training left it asleep.
+            run_one(lambda: switch(connection, "/wake_up"))
+        budget = local.max_image_tokens, local.pixels
+        served = Served(connection, settings.model, settings.probe, *budget)
+        self._hosts[self._main(settings.model)] = served
+        return served
+
+    def role(self, name: str) -> Host:
+        named: dict[str, Role] = {str(key): role for key, role in self._settings.roles.items()}
+        host = self._open(named[name]) if name in named else self.base
+        if (
+            name == "checker"
+            and self._settings.grounding == "measured"
+            and isinstance(host, Served)
+        ):
+            host.need_probabilities()
+        return host
+
+    def contenders(self, models: Sequence[str | None]) -> list[Host]:
+        """Models to compare. A base and the model trained from it get the same pixel budget."""
+        if self._settings.server:
+            return [self._open(self._main(model)) for model in models]
+        found = [_local(model, self._settings.max_image_tokens) for model in models]
+        trained_at = {parent: local.max_image_tokens for local in found for parent in local.parents}
+        for local in found:
+            if not local.source.max_image_tokens:
+                local.max_image_tokens = trained_at.get(local.identity, local.max_image_tokens)
+        return list(found)
+
+    def proposer(self, folder: Path) -> Host:
+        """A round's model: in the server if it works there, and otherwise in this process."""
+        tuned = self.local.tuned(folder)
+        if not isinstance(self.base, Served):
+            return tuned
+        adapter = Adapter(self.base, folder, tuned.identity)
+        lora = self._settings.tuning == "lora"
+        if why := run_one(adapter.load) if lora else "it is no adapter":
+            say(f"The server cannot run {folder} ({why}), so it proposes from here.", "yellow")
+            return tuned
+        say(f"The server has loaded {folder}, and its replies differ from the base model's.")
+        return adapter
+
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        """While the GPU is this process's."""
+        if not (self._settings.take_turns and isinstance(self.base, Served)):
+            yield
+            return
+        with self.base.asleep():
+            try:
+                yield
+            finally:
+                self.local.unload()
+
+    def workers(self, hosts: Roles[Host]) -> AbstractContextManager[Workers]:
+        if not self._settings.ray:
+            return Here(hosts)
+        if "local" in self.__dict__:
+            self.local.unload()  # A worker may be given this GPU.
+        return OnRay(hosts, self._settings.ray, self._settings.workers)
+
+    def _main(self, model: str | None) -> Role:
+        return Role(model=model, server=self._settings.server)
+
+    def _open(self, role: Role) -> Host:
+        if role not in self._hosts:
+            tokens = role.max_image_tokens or self._settings.max_image_tokens
+            self._hosts[role] = (
+                Served(self._connection(role), role.model, self._settings.probe, tokens)
+                if role.server
+                else _local(role.model, tokens)
+            )
+        return self._hosts[role]
+
+    def _connection(self, role: Role) -> Connection:
+        assert role.server
+        source = self._settings if role.server == self._settings.server else role
+        fresh = Connection(role.server, role.api_key_env or source.api_key_env, source.concurrency)
+        return self._connections.setdefault(f"{role.server} {role.api_key_env}", fresh)
+
+
+def recognise(host: Host, store: Store) -> None:
+    """A served model has its identity only against those that this folder has seen."""
+    if isinstance(host, Served) and not host.identity:
+        known = store.note("served") or {}
+        own = known.setdefault(host.name, {})
+        host.recognise(own)
+        store.set_note("served", known)
