@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint llama
 
 demo: .venv/installed
 	$(BIN)/python examples/demo_photos.py demo/photos
@@ -14,6 +14,11 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+llama: .llama/ready
+
+.llama/ready: tests/llama.sh | .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" tests/llama.sh .llama
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "askance needs Python 3.11 or later: make PYTHON=python3.11")'

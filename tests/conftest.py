@@ -7,6 +7,7 @@ import pytest
 import tiny
 import torch
 import transformers
+from mock_server import Mock, save_pictures
 from scripted import Scripted
 
 from askance.engines.embedded.model import Model
@@ -72,6 +73,27 @@ def script(monkeypatch):
 def small(model_folder):
     """The options for a run on the tiny model."""
     return {"model": model_folder("idefics3")}
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts mock servers. The pauses between retries are cut short."""
+    monkeypatch.setattr("askance.engines.server.connection.FIRST_PAUSE", 0.02)
+    started = []
+
+    def start(**habits):
+        started.append(Mock(**habits))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    """Photos that a mock server can tell apart."""
+    return save_pictures(tmp_path / "pictures", 6)
 
 
 @pytest.fixture

@@ -43,6 +43,36 @@ def named(text):
     return re.findall(rf"\b({'|'.join(NAMES)})s?\b", text)
 
 
+def truth(question, things):
+    """Worked out from the coordinates, without the package's own reading of the question."""
+    names = named(question)
+    if half := re.search(r"(\w+) half of the (picture|image|photo)[,?]", question):
+        axis, far = "xy"[half[1] in ("top", "bottom")], half[1] in ("right", "bottom")
+        things = {name: t for name, t in things.items() if (getattr(t, axis) > 0.5) == far}
+    if re.match("Which (is visible|appears)", question):
+        return next(name for name in names if name in things)
+    if re.search("both", question):
+        return "yes" if all(name in things for name in names) else "no"
+    if question.startswith("On which side of the") and len(names) == 2:
+        names.reverse()
+    a, b = things[names[0]], things[names[-1]]
+    if question.startswith("What color"):
+        return a.colour
+    if "How many" in question:
+        return str(a.count)
+    if "more" in question:
+        most = f"{names[a.count < b.count]}s"
+        return most if " or " in question else "yes" if a.count > b.count else "no"
+    ends = re.findall("left|right|higher|lower", question) or ["left", "right"]
+    gap = a.y - b.y if ends[0] in ("higher", "lower") else a.x - (b.x if names[1:] else 0.5)
+    assert gap
+    holds = (gap > 0) == (ends[0] in ("right", "lower"))
+    if "what color" in question:
+        return (a if holds else b).colour
+    options = ends if ends[1:] else names if question.startswith("Which") else ["yes", "no"]
+    return options[not holds]
+
+
 @dataclass
 class Scripted:
     """Sees single things well. Like a small model, it always says "left" and picks option A."""
@@ -113,6 +143,8 @@ class Scripted:
         return (f"**{said}**." if self.markdown else f"{said}.") + "\n\nI hope this" * self.wordy
 
     def form(self, title, prompt, random):
+        if title == "Rating":
+            return {"search": 1, "coverage": 2, "context": 0, "spatial": 5 * ("dog" in prompt.text)}
         seen = list(shown(prompt))
         first, second = random.sample(seen, 2)
         if title == "Facts":

@@ -39,6 +39,10 @@ PLAN: tuple[tuple[str, ...], ...] = (
 STEERED_PLAN: tuple[tuple[str, ...], ...] = ((), (), (), ("count", "order"), (), ())
 
 
+def _mentioned(scene: Scene, text: str) -> list[str]:
+    return [thing for thing in scene.things if content_words(thing) & content_words(text)]
+
+
 class GroundedSteps:
     def __init__(self, task: Task, context: Context) -> None:
         self._task = task
@@ -68,15 +72,15 @@ class GroundedSteps:
             return proposal
         proposal = replace(proposal, figures={"proposal_difficulty": level})
 
-        topic = content_words(f"{proposal.question} {self._context.settings.focus or ''}")
-        about = [thing for thing in scene.things if content_words(thing) & topic]
+        focused = _mentioned(scene, self._context.settings.focus or "")
+        about = focused or _mentioned(scene, proposal.question)
         kinds = self._plan[turn.number % len(self._plan)] if scene.medium == "photo" else ()
         for kind in turn.random.sample(kinds, len(kinds)):
             if kind not in self._context.thresholds.dropped and (
                 question := await compose(kind, self._probes, scene, about, turn.random)
             ):
                 return replace(proposal, question=question, kind=kind).noted(worded_by="recipe")
-        subjects = await self._subjects([*about, *scene.things])
+        subjects = await self._subjects(focused or [*about, *scene.things])
         drafts = await rewrite_freely(
             proposal.question, self._task.view, subjects, self._context, turn
         )

@@ -109,6 +109,7 @@ class Connection:
                 base_url=self.url,
                 api_key=self._key() or "none",
                 max_retries=0,
+                timeout=openai.Timeout(PATIENCE, connect=10),
                 http_client=transport,
             )
             self._line = _Line(client, Slots(self.concurrency))
