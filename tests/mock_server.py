@@ -115,6 +115,7 @@ class Mock:
 
     def _denied(self, request):
         self.keys.add(given := request.headers["Authorization"].removeprefix("Bearer "))
+        self.keys.update(request.headers.getall("X-Gateway", ()))
         return failure(401, f"Incorrect key {given}") if self.key not in (None, given) else None
 
     async def _models(self, request):

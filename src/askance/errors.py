@@ -17,7 +17,7 @@ class UnreadableImage(UserError):
 
 
 class ServerDown(ConnectionError):
-    """A model server stayed away for too long. What was finished before is safe."""
+    """A model server or a cluster stayed away for too long. What was finished before is safe."""
 
 
 class StorageError(OSError):

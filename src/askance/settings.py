@@ -1,6 +1,7 @@
 """One strict settings model. A recipe is a set of values for it, so an ablation is one change."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,6 +34,13 @@ def _base_url(text: str) -> str:
     return f"{parts.scheme}://{parts.netloc}{path}"
 
 
+def _variable(text: str) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z\d_]*", text):
+        raise ValueError("it is the name of an environment variable, in capitals, and not the key")
+    return text
+
+
+Variable = Annotated[str, AfterValidator(_variable)]
 Address = Annotated[str, AfterValidator(_base_url)]
 Concurrency = Annotated[int, Field(ge=1, le=1024)]
 ImageTokens = Annotated[int, Field(ge=16, le=16384)]
@@ -62,7 +70,7 @@ class Role(BaseModel):
 
     model: str | None = None
     server: Address | None = None
-    api_key_env: str | None = None
+    api_key_env: Variable | None = None
     """No key is sent to another server unless one is named for it."""
     concurrency: Concurrency = 64
     max_image_tokens: ImageTokens | None = None
@@ -82,7 +90,7 @@ class Settings(Training):
     roles: dict[Literal["proposer", "rewriter", "answerer", "checker", "judge"], Role] = {}
 
     server: Address | None = None
-    api_key_env: str = "OPENAI_API_KEY"
+    api_key_env: Variable = "OPENAI_API_KEY"
     concurrency: Concurrency = 64
     """Requests in flight to one server."""
     probe: bool = True
@@ -106,7 +114,7 @@ class Settings(Training):
     focus: Annotated[str, Field(max_length=500)] | None = None
     examples: str | None = None
     pairs: PositiveInt | None = None
-    per_image: Annotated[int, Field(ge=1, le=200)] = 5
+    per_image: Annotated[int, Field(ge=1, le=200)] = 6
     tries: Annotated[int, Field(ge=1, le=50)] = 3
     """Proposals for each place in an image's quota before it is given up."""
     temperature: PositiveFloat = 0.9

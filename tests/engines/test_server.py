@@ -162,7 +162,7 @@ def test_text_in_a_reasoning_field_is_an_error_that_names_it(field, serve, qa, t
         askance.eval_answers(qa, tmp_path / "out", server=server.url)
 
 
-@pytest.mark.parametrize("trouble", ["429", "503", "500", "restart"])
+@pytest.mark.parametrize("trouble", ["429", "503", "500", "502", "abort", "restart"])
 def test_a_busy_or_restarted_server_is_waited_for_and_nothing_is_lost(
     trouble, serve, pictures, tmp_path
 ):
@@ -173,6 +173,8 @@ def test_a_busy_or_restarted_server_is_waited_for_and_nothing_is_lost(
         number = next(numbers)
         if trouble == "restart":
             return server.restart() if number == 40 else None
+        if trouble == "abort":
+            return {"finish_reason": "abort"} if number in (40, 41) else None
         if number in (0, 1, 40, 41, 60):
             return failure(int(trouble), "Not now", {"Retry-After": "0.05"})
 
@@ -227,6 +229,36 @@ def test_one_image_that_the_server_refuses_is_named_and_tried_again_later(
     server.trouble = lambda body: None
     summary = askance.ask(pictures, tmp_path / "run", **options)
     assert (summary.images_used, summary.images_asked, summary.skipped) == (6, 1, [])
+
+
+@pytest.mark.parametrize("status", [500, 504])
+def test_an_image_that_always_breaks_a_living_server_is_given_up(status, serve, pictures, tmp_path):
+    server = serve(
+        trouble=lambda b: failure(status, "Oh") if picture_of(b) == "picture 2" else None
+    )
+    [skipped] = askance.ask(pictures, tmp_path / "run", server=server.url, **CHEAP).skipped
+    assert str(status) in skipped.reason
+
+
+def test_failures_in_a_row_stop_the_run_but_old_ones_do_not(serve, pictures, tmp_path, monkeypatch):
+    monkeypatch.setattr("askance.runs.failures.MOST_IN_A_ROW", 3)
+    server = serve()
+    askance.ask(pictures, tmp_path / "run", server=server.url, limit=2, **CHEAP)
+    server.trouble = lambda body: failure(400, "Unsafe") if picture_of(body) else None
+    with pytest.raises(askance.UserError, match="3 images in a row failed"):
+        askance.ask(pictures, tmp_path / "run", server=server.url, **CHEAP)
+    assert len(askance.ask(pictures, tmp_path / "run", server=server.url, **CHEAP).skipped) == 4
+
+
+def test_a_schema_that_is_refused_later_goes_into_the_prompt(serve, pictures, tmp_path):
+    def picky(body):
+        if picture_of(body) and "response_format" in body:
+            server.schemas = False
+            return failure(400, "Invalid schema for response_format: pattern is not permitted.")
+
+    server = serve(trouble=picky)
+    [round] = askance.ask(pictures, tmp_path / "run", server=server.url, **CHEAP).rounds
+    assert (round.kept, round.rejected) == (6, {})
 
 
 def test_a_refused_row_is_never_scored_or_kept(serve, qa, tmp_path):

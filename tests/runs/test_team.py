@@ -35,6 +35,7 @@ def config(folder, **roles):
 
 def test_each_role_goes_to_its_own_server_with_its_own_key(serve, pictures, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "main key")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: pass")
     monkeypatch.setenv("CHECKERS", "checker's key")
     main, rewriter, answerer, checker = (serve(name=name) for name in "mrac")
     file = config(
@@ -53,7 +54,11 @@ def test_each_role_goes_to_its_own_server_with_its_own_key(serve, pictures, tmp_
         {"Review", "Demands"},
     ]
     assert any("nearer" in text for text in texts(answerer))
-    assert (main.keys, rewriter.keys, checker.keys) == ({"main key"}, {"none"}, {"checker's key"})
+    assert (main.keys, rewriter.keys, checker.keys) == (
+        {"main key", "pass"},
+        {"none"},
+        {"checker's key"},
+    )
     with pytest.raises(askance.UserError, match="the models' parts"):
         askance.ask(pictures, tmp_path / "run", server=main.url, **SHORT)
 
@@ -97,6 +102,7 @@ def test_a_judge_without_probabilities_rates_each_question_blind(
         ("[roles.critic]\nmodel = 'a'", "'checker' or 'judge'"),
         ("[roles.checker]", "needs a model or a server"),
         ("server = 'localhost:8000'", "must look like http://"),
+        ("api_key_env = 'sk-secret'", r"^(?!.*secret).*not the key"),
         ("weights = 'a'", "--weights needs --server"),
     ],
 )
@@ -151,6 +157,13 @@ def test_an_adapter_that_does_not_work_in_the_server_proposes_from_here(
     server = serve(adapters=adapters)
     assert evolve(server, filter=False).rounds[1].proposed and why in capsys.readouterr().err
     assert set(proposers(server)) == {"served"} and script.tuned.prompts
+
+
+def test_weights_that_change_during_training_are_noticed(serve, evolve, monkeypatch):
+    server, fit = serve(), loop.fit
+    monkeypatch.setattr(loop, "fit", lambda *a: setattr(server, "weights", 1) or fit(*a))
+    with pytest.raises(askance.UserError, match="other weights"):
+        evolve(server)
 
 
 def test_server_and_trainer_take_turns(serve, evolve, monkeypatch):

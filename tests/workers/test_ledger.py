@@ -38,7 +38,7 @@ def test_every_item_ends_once_and_only_poison_is_given_up(items, poison, workers
         pool = asyncio.gather(*(worker(ledger, number) for number in range(workers)))
         fresh = {number: bytes([number]) for number in range(items)}
         while len(ended) < items:
-            ended += await ledger.exchange(fresh, {"node"})
+            ended += await ledger.exchange(fresh, ())
             fresh = {}
         await ledger.close()
         await pool
@@ -53,6 +53,6 @@ def test_a_worker_that_cannot_load_its_model_stops_the_run():
         ledger = Ledger()
         for _ in range(4):
             await ledger.join(0, "node")
-        return await ledger.exchange({0: b""}, {"node"})
+        return await ledger.exchange({0: b""}, ())
 
     assert isinstance(asyncio.run(drive()), UserError)

@@ -8,6 +8,7 @@ from typing import Any
 
 from askance import disk
 from askance.commands.session import session
+from askance.errors import UserError
 from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare, estimate
 from askance.pairs import Pair, read_pairs
@@ -32,6 +33,16 @@ def _score(
     )
 
 
+def _whole(model: str, pairs: Sequence[Pair], marks: Sequence[Marked | str]) -> list[Marked]:
+    for pair, reason in zip(pairs, marks, strict=True):
+        if isinstance(reason, str):
+            raise UserError(
+                f"{model} cannot be scored without a reply about {pair.view.path}: {reason}. The "
+                "other replies are saved: try again, or remove that image's rows."
+            )
+    return [mark for mark in marks if isinstance(mark, Marked)]
+
+
 def _others(names: Sequence[str], marks: Sequence[Marked]) -> dict[str, Any]:
     replies = [{"model": name, **asdict(mark)} for name, mark in zip(names, marks, strict=True)]
     return {"others": replies} if replies else {}
@@ -54,7 +65,8 @@ def eval_answers(
         marks = []
         while waiting:  # Each model is let go before the next is loaded.
             recognise(host := waiting.pop(0), store)
-            marks.append(stored_marks(host, team, pairs, prompts, store, "answering"))
+            own = stored_marks(host, team, pairs, prompts, store, "answering")
+            marks.append(_whole(host.name, pairs, own))
         scores = [
             ModelScores(
                 name,

@@ -20,6 +20,8 @@ ONCE = 0.0
 """The log-odds, in the thresholds' units, that "the X" needs of there being no second X."""
 SURELY_ONCE = 1.2
 """The same where no position backs it up."""
+SURELY_THERE = 1.55
+"""The margin that a premise needs where no comparison with a second thing backs it up."""
 SECOND_OPINION = 0.7
 """The share of a bar that an answer from elsewhere must reach: its agreeing is evidence."""
 NAMED_ELSEWHERE = 0.3
@@ -110,7 +112,8 @@ async def _premises(case: Case) -> Verdict:
         return Verdict(None, "about no confirmed thing")
     scores = await asyncio.gather(*(probes.presence(phrase.name) for phrase in assumed))
     margin, needed = min(scores) / PRESENT, 1 if case.strict else NAMED_ELSEWHERE
-    if margin < needed:
+    compared = case.reading.kind in CLOSED and len(names) > 1
+    if margin < (SURELY_THERE if case.strict and not compared else needed):
         return Verdict(margin, "false premise")
     # In a free question only the subject must be unique: "the turtle on the shelf" may be on any.
     closed = case.reading.kind in CLOSED

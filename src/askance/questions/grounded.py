@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from askance.questions.answer import SEVERAL
 from askance.questions.checks import SURELY_ONCE, Case, difficulty, examine
 from askance.questions.compose import compose
 from askance.questions.look import measured_scene
@@ -32,6 +33,9 @@ PLAN: tuple[tuple[str, ...], ...] = (
     ("order", "nearer", "larger"),
     (),
     ("side",),
+    ("region",),
+    (),
+    ("height", "order"),
     ("region",),
     (),
 )
@@ -75,22 +79,24 @@ class GroundedSteps:
         focused = _mentioned(scene, self._context.settings.focus or "")
         about = focused or _mentioned(scene, proposal.question)
         kinds = self._plan[turn.number % len(self._plan)] if scene.medium == "photo" else ()
-        for kind in turn.random.sample(kinds, len(kinds)):
-            if kind not in self._context.thresholds.dropped and (
-                question := await compose(kind, self._probes, scene, about, turn.random)
-            ):
-                return replace(proposal, question=question, kind=kind).noted(worded_by="recipe")
+        for kind in turn.random.sample(kinds, len(kinds)) * 3:  # A draw may repeat an earlier one.
+            if kind not in self._context.thresholds.dropped:
+                question = await compose(kind, self._probes, scene, about, turn.random)
+                if question and not turn.is_repeat(question):
+                    return replace(proposal, question=question, kind=kind).noted(worded_by="recipe")
         subjects = await self._subjects(focused or [*about, *scene.things])
+        if scene.things and not subjects:
+            return proposal
         drafts = await rewrite_freely(
             proposal.question, self._task.view, subjects, self._context, turn
         )
         return replace(proposal, question=await self._best(drafts, turn))
 
     async def _subjects(self, names: list[str]) -> list[str]:
-        """Mostly things that are there once, since far more can be confirmed of those."""
+        """Things that are there once, if any is: what is said of several may hold for only some."""
         once = list(zip(names, await asyncio.gather(*map(self._probes.once, names)), strict=True))
         single = [name for name, odds in once if odds >= SURELY_ONCE]
-        return single * 3 + [plural(name) for name, odds in once if odds <= -SURELY_ONCE] or names
+        return single or [plural(name) for name, odds in once if odds <= -SEVERAL]
 
     async def _best(self, drafts: list[str], turn: Turn) -> str:
         """The hardest sound draft. Failing that the first, for the checks to give their reason."""
@@ -146,6 +152,8 @@ class GroundedSteps:
     def fact(self, candidate: Candidate) -> object:
         """Equal for paraphrases: "What is the girl sitting on?" and "... the woman sitting on?"."""
         reading = read(candidate.question)
+        if reading.kind == "presence":
+            return reading.kind  # One an image, or the easiest to confirm crowds out the rest.
         if reading.kind in CLOSED:
             return reading.kind, frozenset(reading.things)
         if reading.form == "open":

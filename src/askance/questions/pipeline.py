@@ -34,7 +34,9 @@ async def ask_about(task: Task, context: Context) -> Findings:
 
     def objection(question: str) -> str | None:
         text = normal(question)
-        if text and (text in tried or text in task.taken):
+        if text and (
+            text in tried or text in task.taken or steps.fact(Candidate(question)) in facts
+        ):
             return REPEAT
         return COMMON if text in context.common else None
 

@@ -18,7 +18,7 @@ from askance.questions.replies import Form, fill_in, plain_line
 from askance.questions.words import content_words, overlap, singular
 
 TEMPERATURE = 0.7
-DRAFTS = 3
+DRAFTS = 4
 DRAFT_TOKENS = 8
 """After a forced opening. Half of the longer drafts that pass the checks are faulty."""
 _PLURAL = {"is": "are", "Is": "Are", "Does": "Do"}

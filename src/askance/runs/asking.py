@@ -18,6 +18,7 @@ from askance.questions.select import Selection
 from askance.questions.words import normal
 from askance.reports.progress import progress, say
 from askance.results import Tokens
+from askance.runs.failures import Streak
 from askance.runs.store import Store
 from askance.workers.base import Workers
 
@@ -122,18 +123,20 @@ class Asker:
 
         if left := sum(is_open(view) for view, _ in quotas):
             prepare()
-        saved_at = time.monotonic()
+        saved_at, streak = time.monotonic(), Streak(self._store)
 
         def save(task: Task, findings: str) -> None:
             nonlocal saved_at
             seconds, saved_at = time.monotonic() - saved_at, time.monotonic()
             self._store.add_findings(number, task.view.digest, proposer, findings, seconds)
             self.newly_asked.add(task.view.digest)
+            streak.succeeded()
             advance()
 
         def give_up(task: Task, reason: str) -> None:
             say(f"Skipped {task.view.path}: {reason}.", "yellow")
             self.failed[task.view] = reason
+            streak.failed(task.view.digest, reason)
             advance()
 
         with progress(f"round {number}", len(quotas), "images", len(quotas) - left) as advance:

@@ -7,6 +7,7 @@ from typing import Any
 from askance.engines.base import Engine
 from askance.engines.hosts import Roles
 from askance.reports.progress import progress
+from askance.runs.failures import Streak
 from askance.runs.store import Store
 from askance.workers.base import Item, Work, Workers
 
@@ -29,13 +30,16 @@ def store_each(
 ) -> dict[str, str]:
     """Return the keys that got no result, with the reasons."""
     failed: dict[str, str] = {}
+    streak = Streak(store)
 
     def save(_: object, results: dict[str, Any]) -> None:
         store.set_notes(results)
+        streak.succeeded()
         advance()
 
     def give_up(rows: Mapping[str, Item], reason: str) -> None:
         failed.update(dict.fromkeys(rows, reason))
+        streak.failed(min(rows), reason)
         advance()
 
     if images:

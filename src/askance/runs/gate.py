@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from askance.engines.hosts import Host
+from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare
 from askance.pairs import Pair
 from askance.questions.prompts import Prompts
+from askance.reports.progress import say
 from askance.results import Comparison
 from askance.runs.marks import stored_marks
 from askance.runs.store import Store
@@ -21,15 +23,22 @@ def compare_models(
     prompts: Prompts,
     store: Store,
 ) -> dict[str, Comparison]:
-    def scores(host: Host, name: str) -> list[bool]:
-        marks = stored_marks(host, team, exams[name], prompts, store, f"{name} of {host.name}")
-        return [mark.correct for mark in marks]
-
-    return {
-        name: compare(scores(before, name), scores(after, name), [p.view.digest for p in pairs])
-        for name, pairs in exams.items()
-        if pairs
-    }
+    comparisons = {}
+    for name, pairs in exams.items():
+        marks = [
+            stored_marks(host, team, pairs, prompts, store, f"{name} of {host.name}")
+            for host in (before, after)
+        ]
+        rows = [
+            (old.correct, new.correct, pair.view.digest)
+            for old, new, pair in zip(*marks, pairs, strict=True)
+            if isinstance(old, Marked) and isinstance(new, Marked)
+        ]
+        if len(rows) < len(pairs):
+            say(f"The gate leaves out {len(pairs) - len(rows)} rows that got no reply.", "yellow")
+        if rows:
+            comparisons[name] = compare(*zip(*rows, strict=True))
+    return comparisons
 
 
 def verdict(comparisons: Mapping[str, Comparison]) -> Literal["better", "worse", "undecided"]:

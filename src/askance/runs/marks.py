@@ -6,7 +6,6 @@ from functools import partial
 
 from askance.engines.base import Engine
 from askance.engines.hosts import Host, Roles
-from askance.errors import UserError
 from askance.evaluation.answers import Marked, mark, reply_to
 from askance.pairs import Pair, by_image
 from askance.questions.prompts import Prompts
@@ -22,7 +21,8 @@ async def _answer(prompts: Prompts, models: Roles[Engine], pairs: Sequence[Pair]
 
 def stored_marks(
     host: Host, team: Team, pairs: Sequence[Pair], prompts: Prompts, store: Store, label: str
-) -> list[Marked]:
+) -> list[Marked | str]:
+    """A row that got no reply has the reason in its place."""
     model = host.identity, host.max_image_tokens
     keys = [
         f"reply {fingerprint(model, p.view.key, prompts.answering(p.question, p.choices))}"
@@ -33,9 +33,5 @@ def stored_marks(
     groups = [{names[index]: todo[index] for index in group} for group in by_image(todo)]
     with team.workers(Roles.solo(host)) as workers:
         failed = store_each(workers, partial(_answer, prompts), groups, store, label)
-    for key, reason in failed.items():
-        raise UserError(
-            f"{host.name} gave no reply to {len(failed)} rows, so it cannot be scored. The first "
-            f"is about {missing[key].view.path}: {reason}. The other replies are saved."
-        )
-    return [mark(pair, store.note(key)) for pair, key in zip(pairs, keys, strict=True)]
+    rows = zip(pairs, keys, strict=True)
+    return [failed.get(key) or mark(pair, store.note(key)) for pair, key in rows]

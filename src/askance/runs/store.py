@@ -110,8 +110,10 @@ class Store:
         return float(self._db.execute(query, (round,)).fetchone()[0])
 
     def is_blank(self) -> bool:
-        """Whether no model has done anything yet. These notes only record settings."""
-        query = "SELECT 1 FROM notes WHERE key NOT IN ('work', 'training', 'served') LIMIT 1"
+        """Whether no model has done anything yet. These notes hold no results."""
+        query = (
+            "SELECT 1 FROM notes WHERE key NOT IN ('work', 'training', 'served', 'failed') LIMIT 1"
+        )
         return not self.last_round() and not self._db.execute(query).fetchone()
 
     def reset(self) -> None:

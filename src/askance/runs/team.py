@@ -41,6 +41,8 @@ class Team:
         if settings.ray:
             import_ray(settings.ray)
         needs = {"weights": "server", "take_turns": "server", "workers": "ray"}
+        if settings.take_turns and settings.tuning == "full":
+            raise UserError("--take-turns needs --tuning lora: a server can load only an adapter.")
         for setting, needed in needs.items():
             if getattr(settings, setting) and not getattr(settings, needed):
                 raise UserError(f"--{setting.replace('_', '-')} needs --{needed}.")
@@ -59,8 +61,8 @@ class Team:
             except UserError as error:
                 say(str(error))
         raise UserError(
-            "Training needs the weights of the served model. Name their hub id or folder with "
-            "--weights, or use `ask`, which trains nothing."
+            "Training needs the weights of the served model. Give its hub id as --model, or "
+            "their folder or hub id as --weights. `ask` trains nothing."
         )
 
     @cached_property
@@ -108,6 +110,11 @@ class Team:
         adapter = Adapter(self.base, folder, tuned.identity)
         lora = self._settings.tuning == "lora"
         if why := run_one(adapter.load) if lora else "it is no adapter":
+            if self._settings.take_turns:
+                raise UserError(
+                    f"The server cannot run {folder} ({why}), and leaves no room for it here. "
+                    "Start vLLM with --enable-lora and VLLM_ALLOW_RUNTIME_LORA_UPDATING=1."
+                )
             say(f"The server cannot run {folder} ({why}), so it proposes from here.", "yellow")
             return tuned
         say(f"The server has loaded {folder}, and its replies differ from the base model's.")
@@ -116,6 +123,8 @@ class Team:
     @contextmanager
     def training(self) -> Iterator[None]:
         """While the GPU is this process's."""
+        for connection in self._connections.values():
+            connection.outages += 1  # A restart in this time would go unseen.
         if not (self._settings.take_turns and isinstance(self.base, Served)):
             yield
             return

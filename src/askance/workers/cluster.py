@@ -9,6 +9,7 @@ import logging
 import math
 import os
 import pickle
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
@@ -20,11 +21,13 @@ from typing import Any
 from askance.engines.base import Engine, Refused
 from askance.engines.concurrency import for_each
 from askance.engines.hosts import Host, Roles
-from askance.errors import UnreadableImage, UserError
+from askance.errors import ServerDown, UnreadableImage, UserError
 from askance.reports.progress import say
-from askance.workers.base import Here, Item, Result, Streak, Work
+from askance.workers.base import Here, Item, Result, Work
 from askance.workers.ledger import Ledger
 
+PATIENCE = 1800
+"""Seconds without a single worker before giving up."""
 AHEAD = 256
 """Items handed over for each worker: more than any keeps in flight."""
 
@@ -68,6 +71,7 @@ class OnRay(ExitStack):
         self._hosts, self._address, self._count = hosts, address, workers or 0
         self._numbers = count()
         self._pool: Future[None] = Future()
+        self._staffed_at, self._warned = time.monotonic(), False
 
     def each(
         self,
@@ -76,24 +80,36 @@ class OnRay(ExitStack):
         done: Callable[[Item, Result], None],
         failed: Callable[[Item, str], None],
     ) -> None:
-        ledger, ray, job, streak = self._ledger, self._ray, next(self._numbers), Streak()
+        ledger, ray, job = self._ledger, self._ray, next(self._numbers)
         ray.get(ledger.set_work.remote(pickle.dumps(work)))
         queue, pending = zip(self._numbers, items, strict=False), dict[int, Item]()
         while (fresh := dict(islice(queue, AHEAD * self._count - len(pending)))) or pending:
             pending |= fresh
             packed = {number: pickle.dumps((job, item)) for number, item in fresh.items()}
-            nodes = {node["NodeID"] for node in ray.nodes() if node["Alive"]}
-            outcomes = ray.get(ledger.exchange.remote(packed, nodes))
+            lost = {node["NodeID"] for node in ray.nodes() if not node["Alive"]}
+            outcomes = ray.get(ledger.exchange.remote(packed, lost))
             if isinstance(outcomes, Exception):
                 raise outcomes
-            if not outcomes and self._pool.done():
-                self._pool.result()
+            if not outcomes:
+                self._watch()
             for number, result, failure in outcomes:
-                streak.note(failure)
                 if failure:
                     failed(pending.pop(number), failure)
                 else:
                     done(pending.pop(number), pickle.loads(result))
+
+    def _watch(self) -> None:
+        """Ray waits for ever, and in silence, for machines that are taken or gone."""
+        if self._pool.done():
+            self._pool.result()
+            raise RuntimeError("The Ray Data pool ended before its work did.")
+        if self._ray.get(self._ledger.is_staffed.remote()):
+            self._staffed_at, self._warned = time.monotonic(), False
+        elif (idle := time.monotonic() - self._staffed_at) > PATIENCE:
+            raise ServerDown("Ray has found no room for a worker. Finished work is safe.")
+        elif idle > 60 and not self._warned:
+            say("Waiting for Ray to find room for a worker. Is another job using it?", "yellow")
+            self._warned = True
 
     def once(self, work: Callable[[Roles[Engine]], Result]) -> Result:
         def refuse(_: None, reason: str) -> None:

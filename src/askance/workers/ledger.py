@@ -53,12 +53,12 @@ class Ledger:
         return self._work
 
     async def exchange(
-        self, items: Mapping[int, bytes], nodes: Collection[str]
+        self, items: Mapping[int, bytes], lost: Collection[str]
     ) -> list[Outcome] | Exception:
-        """Take more items and the living nodes; give what has ended, within a second."""
+        """Take more items and the nodes that are lost; give what has ended, within a second."""
         self._items |= items
         self._queue += items
-        for number in [n for n, shift in self._shifts.items() if shift.node not in nodes]:
+        for number in [n for n, shift in self._shifts.items() if shift.node in lost]:
             self._bury(number)
         self._changed()
         with suppress(TimeoutError):
@@ -67,6 +67,9 @@ class Ledger:
                     await self._change.wait()
         outcomes, self._outcomes = self._outcomes, []
         return outcomes or self._error or []
+
+    async def is_staffed(self) -> bool:
+        return bool(self._shifts)
 
     async def join(self, worker: int, node: str) -> int:
         """Start a shift. An earlier one of the same worker has died."""

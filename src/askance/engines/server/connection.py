@@ -7,7 +7,6 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from itertools import count
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -23,13 +22,15 @@ PATIENCE = 1800.0
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 30.0
 ATTEMPTS = 5
-"""For a request that draws an internal error, which may be its own fault."""
-_BUSY = {408, 409, 429, 502, 503, 504, 529}
+"""For a request that draws an internal error or no reply, which may be its own fault."""
+NO_REPLY = 0
+_BUSY = {408, 409, 429, 503, 529}
+_GONE = {NO_REPLY, 502, 504}
 
 
 class Rejected(Refused):
     def __init__(self, status: int, message: str) -> None:
-        super().__init__(f"the server answered {status}: {message}")
+        super().__init__(f"the server answered {status or 'nothing'}: {message}")
         self.status = status
         self.message = message
 
@@ -63,7 +64,7 @@ class Connection:
         self._failing_since: float | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_line": None, "_resume_at": 0.0}
+        return self.__dict__ | {"_line": None, "_resume_at": 0.0, "_reached": False}
 
     def beside(self, path: str) -> str:
         """The address of a route that is served outside /v1."""
@@ -71,25 +72,43 @@ class Connection:
 
     async def send(self, path: str, body: bytes | None = None, rank: int = 0) -> Any:
         """POST `body`, or GET without one. The reply's JSON, or None if it is none."""
-        line, errors = self._open(), count(1)
+        line, strikes = self._open(), 0
         async with line.slots.one(rank):
             while True:
-                while (wait := self._resume_at - time.monotonic()) > 0:
-                    await asyncio.sleep(wait)
+                await self._wait()
                 try:
                     if body is None:
                         reply = await line.client.get(path, cast_to=bytes)
                     else:
                         reply = await line.client.post(path, cast_to=bytes, content=body)
-                except openai.APIConnectionError as error:
-                    self._lost(error)
-                except openai.APIStatusError as error:
-                    await self._declined(error, next(errors))
+                except (openai.APIConnectionError, openai.APIStatusError) as error:
+                    status, cause = self._explain(error)
+                    if status in _BUSY or status in _GONE:
+                        self._pause(status, cause, error)
+                    elif status != 500:
+                        raise Rejected(status, cause) from None
+                    # A request that fails again and again on a living server is itself the cause.
+                    if status == 500 or (status in _GONE and await self._is_up(line)):
+                        if (strikes := strikes + 1) == ATTEMPTS:
+                            raise Rejected(status, cause) from None
+                        await asyncio.sleep(FIRST_PAUSE * 2 ** (strikes - 1))
                 else:
                     self._reached, self._failing_since = True, None
                     with suppress(ValueError):
                         return json.loads(reply)
                     return None
+
+    async def _wait(self) -> None:
+        while (wait := self._resume_at - time.monotonic()) > 0:
+            await asyncio.sleep(wait)
+
+    async def _is_up(self, line: _Line) -> bool:
+        await self._wait()
+        try:
+            await line.client.get("/models", cast_to=bytes)
+        except (openai.APIConnectionError, openai.APIStatusError) as error:
+            return getattr(error, "status_code", NO_REPLY) not in _BUSY | _GONE
+        return True
 
     def _key(self) -> str:
         return os.environ.get(self._key_variable or "", "").strip()
@@ -108,6 +127,7 @@ class Connection:
             client = openai.AsyncOpenAI(
                 base_url=self.url,
                 api_key=self._key() or "none",
+                default_headers=self._own_headers(),
                 max_retries=0,
                 timeout=openai.Timeout(PATIENCE, connect=10),
                 http_client=transport,
@@ -115,19 +135,25 @@ class Connection:
             self._line = _Line(client, Slots(self.concurrency))
         return self._line
 
-    def _lost(self, error: openai.APIConnectionError) -> None:
-        cause = str(error.__cause__ or "") or error.message
-        if not self._reached:
+    def _own_headers(self) -> dict[str, Any]:
+        """The client adds headers from the environment, which are meant for its usual server."""
+        if self._key_variable == "OPENAI_API_KEY":
+            return {}
+        lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+        names = ["OpenAI-Organization", "OpenAI-Project", *(n.split(":")[0].strip() for n in lines)]
+        hidden = dict.fromkeys(filter(None, names), openai.Omit())
+        return hidden | {"Authorization": f"Bearer {self._key() or 'none'}"}
+
+    def _explain(self, error: openai.APIConnectionError | openai.APIStatusError) -> tuple[int, str]:
+        """The status and the server's words. Raises where only the user can put it right."""
+        if isinstance(error, openai.APIConnectionError):
+            cause = str(error.__cause__ or "") or error.message
+            if self._reached:
+                return NO_REPLY, cause
             raise UserError(
                 f"No server answers at {self.url} ({cause}). Start it, or check the address."
             ) from None
-        self.outages += 1
-        self._pause(cause)
-
-    async def _declined(self, error: openai.APIStatusError, attempt: int) -> None:
-        """Return if the request is worth sending again."""
         self._reached, status = True, error.status_code
-        message = self._message(error)
         if status in (401, 403):
             variable = self._key_variable or "a variable, and name that as `api_key_env`"
             advice = f"Check the key in {variable}." if self._key() else f"Put a key in {variable}."
@@ -140,12 +166,7 @@ class Connection:
                 f"{self.url} redirects elsewhere, and images go only to an address that you give. "
                 "Give the final address."
             ) from None
-        if status in _BUSY:
-            self._pause(f"{status}: {message}", _retry_after(error.response.headers))
-        elif status == 500 and attempt < ATTEMPTS:
-            await asyncio.sleep(FIRST_PAUSE * 2 ** (attempt - 1))
-        else:
-            raise Rejected(status, message) from None
+        return status, self._message(error)
 
     def _message(self, error: openai.APIStatusError) -> str:
         body: Any = error.body[0] if isinstance(error.body, list) and error.body else error.body
@@ -156,9 +177,13 @@ class Connection:
         text = " ".join(str(body).split())
         return (text.replace(self._key(), "[key]") if self._key() else text)[:400]
 
-    def _pause(self, cause: str, asked: float = 0.0) -> None:
+    def _pause(self, status: int, cause: str, error: Exception) -> None:
         """Hold back every request, for longer the longer the trouble has lasted."""
         now = time.monotonic()
+        asked = (
+            _retry_after(error.response.headers) if isinstance(error, openai.APIStatusError) else 0
+        )
+        self.outages += status in _GONE or status == 503
         if self._failing_since is None:
             self._failing_since = now
             say(f"Waiting for {self.url} ({cause}).", "yellow")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from askance.engines.base import Refused, Sampling, count_tokens
-from askance.engines.server.connection import Connection, Rejected
+from askance.engines.server.connection import ATTEMPTS, Connection, Rejected
 from askance.errors import UserError
 
 THINKING_ROOM = 2048
@@ -46,6 +46,8 @@ class Endpoint:
     model: str
     refused: set[str] = field(default_factory=set)
     """Fields that the server has turned down by name, and that are no longer sent."""
+    verified: int = 0
+    """The connection's count of outages when these weights were last seen to be there."""
 
     def __str__(self) -> str:
         return f"{self.model} at {self.connection.url}"
@@ -60,8 +62,9 @@ class Endpoint:
         rank: int = 0,
     ) -> Completion:
         """`rivals` asks for log-probabilities, with that many of the likeliest tokens."""
-        fields = self._fields(text, len(images), sampling, opening, rivals)
-        for _ in fields:
+        aborts = 0
+        while True:
+            fields = self._fields(text, len(images), sampling, opening, rivals)
             sent = {key: value for key, value in fields.items() if key not in self.refused}
             if "max_tokens" not in sent:
                 sent["max_completion_tokens"] = sampling.max_tokens + THINKING_ROOM
@@ -74,14 +77,18 @@ class Endpoint:
                 reply = await self.connection.send("/chat/completions", body, rank)
             except Rejected as error:
                 self._do_without(error, sent)
-            else:
-                return self._read(reply, as_text(opening))
-        raise Refused("the server turned down every form of the request")
+                continue
+            if done := self._read(reply, as_text(opening)):
+                return done
+            if (aborts := aborts + 1) == ATTEMPTS:
+                raise Refused("the server broke off its reply, each time that it was asked")
 
     def _fields(
         self, text: str, images: int, sampling: Sampling, opening: str, rivals: int | None
     ) -> dict[str, Any]:
         """All of the sampling is stated, or the server would take it from the model's files."""
+        if sampling.schema and "response_format" in self.refused:
+            text += f"\nReply with JSON only, in this schema: {json.dumps(sampling.schema)}"
         parts = [{"type": "image_url", "image_url": {"url": _IMAGE}}] * images
         content = [*parts, {"type": "text", "text": as_text(text)}]
         fields: dict[str, Any] = {
@@ -115,7 +122,8 @@ class Endpoint:
             raise error
         self.refused.update(named, *(group for group in _TOGETHER if group & named))
 
-    def _read(self, reply: Any, opening: str) -> Completion:
+    def _read(self, reply: Any, opening: str) -> Completion | None:
+        """None if the server broke it off, as vLLM does when it is stopped."""
         try:
             choice = reply["choices"][0]
             message, ended = choice["message"], choice.get("finish_reason")
@@ -136,8 +144,10 @@ class Endpoint:
                 f"{self} left `content` empty and wrote into `{hidden[0]}`. Switch its thinking "
                 "off, or serve a model that answers at once."
             )
-        if ended in ("abort", "error", "content_filter"):
-            raise Refused(f"the server ended a reply with `{ended}`")
+        if ended in ("abort", "error"):
+            return None
+        if ended == "content_filter":
+            raise Refused("the server's content filter stopped the reply")
         return Completion(text, ended in ("length", "repetition"), tokens or None)
 
 

@@ -1,7 +1,6 @@
 """The server engine: each of the two verbs is one chat request."""
 
 import asyncio
-import json
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
@@ -26,7 +25,6 @@ class ServerEngine:
         self._abilities = abilities
         self._recover = recover
         self._recovery: asyncio.Future[None] | None = None
-        self._outages = endpoint.connection.outages
         # More images than slots, since some are always being read from disk.
         self.width = endpoint.connection.concurrency * 5 // 4 + 1
         self._pictures = Pictures(pixels, 2 * self.width)
@@ -35,9 +33,6 @@ class ServerEngine:
         opening = prompt.opening
         if opening and not self._abilities.continues:
             prompt = Prompt(f"{prompt.text}\nStart your reply with: {opening}", prompt.views)
-        if sampling.schema and not self._abilities.holds_to_schema:
-            form = f"Reply with JSON only, in this schema: {json.dumps(sampling.schema)}"
-            prompt = replace(prompt, text=f"{prompt.text}\n{form}")
         done = await self._complete(prompt, sampling, 1 if sampling.scored else None)
         score = sum(token.log_probability for token in self._tokens(done)) if sampling.scored else 0
         # Servers do not say whether a stop string ended a reply, so it is looked for here.
@@ -91,10 +86,10 @@ class ServerEngine:
     async def _recovered(self) -> None:
         if self._recovery and not self._recovery.done():
             await asyncio.shield(self._recovery)
-        elif self._outages != self._endpoint.connection.outages:
+        elif self._endpoint.verified != self._endpoint.connection.outages:
             self._recovery = asyncio.ensure_future(self._recover())
             await asyncio.shield(self._recovery)
-            self._outages = self._endpoint.connection.outages
+            self._endpoint.verified = self._endpoint.connection.outages
 
 
 def read_choice(rivals: Mapping[str, float], labels: Sequence[str]) -> Choice:

@@ -37,8 +37,10 @@ class Served:
         self.name = name if name and not probing else run_one(lambda: _listed(connection, name))
         self.endpoint = Endpoint(connection, self.name)
         with _naming(self.endpoint):
-            self._takes = [run_one(lambda: signature.take(self.endpoint, self.pixels))]
+            self._takes = [run_one(lambda: signature.take(self.endpoint, self.max_image_tokens))]
             self.abilities = run_one(lambda: probe(self.endpoint)) if probing else Abilities()
+        if not self.abilities.holds_to_schema:
+            self.endpoint.refused.add("response_format")
         self.identity, self.signature = "", Signature()
         lacks = {
             "log-probabilities": self.abilities.probabilities,
@@ -57,9 +59,9 @@ class Served:
 
         async def look_up() -> str:
             for identity, marks in known.items():
-                if await signature.bears(self.endpoint, self.pixels, self._takes, marks):
+                if await signature.bears(self.endpoint, self.max_image_tokens, self._takes, marks):
                     return identity
-            marks = await signature.sign(self.endpoint, self.pixels, self._takes[0])
+            marks = await signature.sign(self.endpoint, self.max_image_tokens, self._takes[0])
             identity = f"served {fingerprint(self.name, marks)}"
             known[identity] = marks
             return identity
@@ -67,13 +69,15 @@ class Served:
         with _naming(self.endpoint):
             self.identity = run_one(look_up)
         self.signature = known[self.identity]
+        if not any(self.signature):
+            say(f"{self.name} never repeats itself, so new weights will go unnoticed.", "yellow")
 
     def engine(self) -> Engine:
         return ServerEngine(self.endpoint, self.abilities, self.pixels, self.verify)
 
     async def verify(self) -> None:
         with _naming(self.endpoint):
-            same = await signature.bears(self.endpoint, self.pixels, [], self.signature)
+            same = await signature.bears(self.endpoint, self.max_image_tokens, [], self.signature)
         if not same:
             raise UserError(
                 f"{self.endpoint} came back with other weights. Serve the earlier ones to resume."
@@ -118,19 +122,20 @@ class Adapter:
     async def load(self) -> str | None:
         """Why the adapter cannot be used there, or None once it is seen to change the replies."""
         base = self._base
+        await base.verify()
         body = {"lora_name": self._endpoint.model, "lora_path": str(self._folder)}
         try:
             await base.endpoint.connection.send(
                 "/load_lora_adapter", json.dumps(body | {"load_inplace": True}).encode()
             )
-            if await signature.bears(self._endpoint, base.pixels, [], base.signature):
+            if await signature.bears(self._endpoint, base.max_image_tokens, [], base.signature):
                 return "it loads, but the replies stay those of the base model"
         except Refused as error:
             return str(error)
+        self._endpoint.verified = base.endpoint.connection.outages
         return None
 
     async def _restore(self) -> None:
-        await self._base.verify()
         if why := await self.load():
             raise UserError(f"{self._folder} no longer works in {self._base.endpoint}: {why}.")
 

@@ -8,6 +8,7 @@ from typing import TypedDict
 from PIL import Image
 
 from askance.engines.base import Sampling
+from askance.engines.hosts import TOKEN_PIXELS
 from askance.engines.server.abilities import RIVALS
 from askance.engines.server.endpoint import Endpoint
 from askance.engines.server.pictures import data_url
@@ -25,34 +26,40 @@ class Mark(TypedDict):
     """The start of one reply."""
 
     text: str
-    rivals: dict[str, float]
+    tokens: list[str]
+    rivals: list[dict[str, float]]
+    """For each token in turn, the likeliest ones."""
 
 
 Signature = list[Mark | None]
 """None where the model does not say the same thing twice."""
 
 
-async def take(endpoint: Endpoint, pixels: int) -> list[Mark]:
+async def take(endpoint: Endpoint, tokens: int) -> list[Mark]:
     """The picture has the run's full size, so a context that is too small shows here."""
-    side = math.isqrt(pixels)
+    side = math.isqrt(pixels := tokens * TOKEN_PIXELS)
     ramp = Image.linear_gradient("L").resize((side, side))
     picture = data_url(Image.merge("RGB", (ramp, ramp.rotate(90), ramp.rotate(180))), pixels)
 
     async def mark(text: str) -> Mark:
         shown = [picture] if text in _SHOWN else []
         reply = await endpoint.complete(text, shown, Sampling(8), rivals=RIVALS)
-        rivals = dict(reply.tokens[0].rivals) if reply.tokens else {}
-        return Mark(text=" ".join(reply.text.split()[:6]), rivals=rivals)
+        scored = [token for token in reply.tokens or () if token.rivals]
+        return Mark(
+            text=" ".join(reply.text.split()[:6]),
+            tokens=[token.text for token in scored],
+            rivals=[dict(token.rivals) for token in scored],
+        )
 
     return [await mark(text) for text in _PROMPTS]
 
 
-async def sign(endpoint: Endpoint, pixels: int, first: list[Mark]) -> Signature:
-    again = await take(endpoint, pixels)
+async def sign(endpoint: Endpoint, tokens: int, first: list[Mark]) -> Signature:
+    again = await take(endpoint, tokens)
     return [mark if _alike(mark, other) else None for mark, other in zip(first, again, strict=True)]
 
 
-async def bears(endpoint: Endpoint, pixels: int, takes: list[list[Mark]], known: Signature) -> bool:
+async def bears(endpoint: Endpoint, tokens: int, takes: list[list[Mark]], known: Signature) -> bool:
     """Whether the served weights are the known ones. Further `takes` are added as needed."""
 
     def seen() -> bool:
@@ -62,16 +69,18 @@ async def bears(endpoint: Endpoint, pixels: int, takes: list[list[Mark]], known:
         )
 
     while len(takes) < RETAKES and not (takes and seen()):
-        takes.append(await take(endpoint, pixels))
+        takes.append(await take(endpoint, tokens))
     return seen()
 
 
 def _alike(first: Mark, second: Mark) -> bool:
-    before, after = first["rivals"], second["rivals"]
-    likely = {token for one in (before, after) for token, value in one.items() if value > _LIKELY}
-    if before == after or not (before and after and likely):
+    if first["rivals"] == second["rivals"] or not (first["rivals"] and second["rivals"]):
         return first["text"] == second["text"]
-    floor = min(*before.values(), *after.values(), 2 * _LIKELY)
-    return (
-        fmean(abs(before.get(token, floor) - after.get(token, floor)) for token in likely) <= NOISE
-    )
+    for at, (before, after) in enumerate(zip(first["rivals"], second["rivals"], strict=False)):
+        likely = {t for one in (before, after) for t in one if one[t] > _LIKELY} or set(before)
+        floor = min(*before.values(), *after.values(), 2 * _LIKELY)
+        if fmean(abs(before.get(t, floor) - after.get(t, floor)) for t in likely) > NOISE:
+            return False
+        if first["tokens"][at] != second["tokens"][at]:
+            break  # A near tie went the other way, and the rest follows from it.
+    return True
