@@ -32,7 +32,7 @@ class EvalOptions(CommonOptions, total=False):
     probe: Annotated[
         bool, Parameter(help="Test what the server can do before starting. On by default.")
     ]
-    concurrency: Annotated[int, Parameter(help="Requests in flight to the server. By default 64.")]
+    concurrency: Annotated[int, Parameter(help="Requests in flight to the server. By default 128.")]
     ray: Annotated[
         str, Parameter(help="A Ray cluster's address, or local for all the GPUs of this machine.")
     ]

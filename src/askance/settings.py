@@ -72,7 +72,7 @@ class Role(BaseModel):
     server: Address | None = None
     api_key_env: Variable | None = None
     """No key is sent to another server unless one is named for it."""
-    concurrency: Concurrency = 64
+    concurrency: Concurrency = 128
     max_image_tokens: ImageTokens | None = None
 
     @model_validator(mode="after")
@@ -91,7 +91,7 @@ class Settings(Training):
 
     server: Address | None = None
     api_key_env: Variable = "OPENAI_API_KEY"
-    concurrency: Concurrency = 64
+    concurrency: Concurrency = 128
     """Requests in flight to one server."""
     probe: bool = True
     weights: str | None = None

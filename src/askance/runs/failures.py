@@ -11,17 +11,15 @@ class Streak:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known = set(store.note("failed") or ())
         self._length = 0
 
     def succeeded(self) -> None:
         self._length = 0
 
     def failed(self, key: str, reason: str) -> None:
-        if key in self._known:
+        if self._store.note(f"failed {key}"):
             return
-        self._known.add(key)
-        self._store.set_note("failed", sorted(self._known))
+        self._store.set_note(f"failed {key}", reason)
         self._length += 1
         if self._length >= MOST_IN_A_ROW:
             raise UserError(

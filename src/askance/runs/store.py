@@ -111,9 +111,8 @@ class Store:
 
     def is_blank(self) -> bool:
         """Whether no model has done anything yet. These notes hold no results."""
-        query = (
-            "SELECT 1 FROM notes WHERE key NOT IN ('work', 'training', 'served', 'failed') LIMIT 1"
-        )
+        query = """SELECT 1 FROM notes
+            WHERE key NOT IN ('work', 'training', 'served') AND key NOT LIKE 'failed %' LIMIT 1"""
         return not self.last_round() and not self._db.execute(query).fetchone()
 
     def reset(self) -> None:
