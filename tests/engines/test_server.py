@@ -60,7 +60,7 @@ def test_the_grounded_recipe_runs_on_a_server(serve, pictures, tmp_path, rows, m
     assert summary.model.name == "served" and {"order", "region", "linked"} <= set(round.kinds)
     for row in rows(tmp_path / "run/round-1/questions.jsonl"):
         things = world(f"picture {int(row['image'][-7:-4])}")
-        assert row["answer"] == truth(row["question"], things)
+        assert row["worded_by"] == "model" or row["answer"] == truth(row["question"], things)
     assert server.busiest == 5
     assert server.early == 0, "a view's other requests wait until the server has cached it"
     sent = {

@@ -24,9 +24,7 @@ def cluster(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
         patch.setenv("RAY_AUTH_MODE", "disabled")
-        # Ray takes half a minute to give up on a node, unless told to hurry.
-        for name, value in {"period_ms": 500, "timeout_ms": 3000, "initial_delay_ms": 0}.items():
-            patch.setenv(f"RAY_health_check_{name}", str(value))
+        patch.setattr("askance.workers.cluster.SILENCE", 6)
         import_ray("local")
         from ray.cluster_utils import Cluster
 

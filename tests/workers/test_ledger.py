@@ -24,7 +24,7 @@ def test_every_item_ends_once_and_only_poison_is_given_up(items, poison, workers
                 await ledger.finish(shift, (taken[0], taken[1], None))
 
         while True:
-            shift = await ledger.join(number, "node")
+            shift = await ledger.join(number)
             try:
                 async with asyncio.TaskGroup() as lanes:
                     for _ in range(width):
@@ -34,11 +34,11 @@ def test_every_item_ends_once_and_only_poison_is_given_up(items, poison, workers
             return
 
     async def drive():
-        ledger, ended = Ledger(), []
+        ledger, ended = Ledger(60), []
         pool = asyncio.gather(*(worker(ledger, number) for number in range(workers)))
         fresh = {number: bytes([number]) for number in range(items)}
         while len(ended) < items:
-            ended += await ledger.exchange(fresh, ())
+            ended += await ledger.exchange(fresh)
             fresh = {}
         await ledger.close()
         await pool
@@ -50,9 +50,9 @@ def test_every_item_ends_once_and_only_poison_is_given_up(items, poison, workers
 
 def test_a_worker_that_cannot_load_its_model_stops_the_run():
     async def drive():
-        ledger = Ledger()
+        ledger = Ledger(60)
         for _ in range(4):
-            await ledger.join(0, "node")
-        return await ledger.exchange({0: b""}, ())
+            await ledger.join(0)
+        return await ledger.exchange({0: b""})
 
     assert isinstance(asyncio.run(drive()), UserError)

@@ -28,6 +28,7 @@ from askance.workers.ledger import Ledger
 
 PATIENCE = 1800
 """Seconds without a single worker before giving up."""
+SILENCE = 30
 AHEAD = 256
 """Items handed over for each worker: more than any keeps in flight."""
 
@@ -40,11 +41,13 @@ class Worker:
     def __call__(self, rows: dict[str, Any]) -> dict[str, Any]:
         import ray
 
-        node = ray.get_runtime_context().get_node_id()
-        shift = ray.get(self._ledger.join.remote(int(rows["worker"][0]), node))
+        number = int(rows["worker"][0])
+        Thread(target=self._beat, args=(number,), daemon=True).start()
         try:
             here = Here(pickle.loads(self._hosts))
-            for_each(partial(self._lane, here, shift), range(here.width), here.width)
+            # More than once only if it was taken for dead.
+            while shift := ray.get(self._ledger.join.remote(number)):
+                for_each(partial(self._lane, here, shift), range(here.width), here.width)
         except UnreadableImage as error:
             hint = "Every machine needs the images at the same paths."
             ray.get(self._ledger.fail.remote(UserError(f"A worker cannot read {error}. {hint}")))
@@ -52,17 +55,21 @@ class Worker:
             ray.get(self._ledger.fail.remote(error))
         return rows
 
+    def _beat(self, number: int) -> None:
+        while True:
+            self._ledger.beat.remote(number)
+            time.sleep(1)
+
     async def _lane(self, here: Here, shift: int, _: int) -> None:
         while taken := await self._ledger.take.remote(shift):
             job, item = pickle.loads(taken[1])
             if job != self._job[0]:
                 self._job = job, pickle.loads(await self._ledger.work.remote())
             try:
-                outcome = pickle.dumps(await self._job[1](here.engines, item)), None
+                result, failure = pickle.dumps(await self._job[1](here.engines, item)), None
             except Refused as error:
-                await self._ledger.finish.remote(shift, (taken[0], None, str(error)))
-            else:
-                await self._ledger.finish.remote(shift, (taken[0], *outcome))
+                result, failure = b"", str(error)
+            await self._ledger.finish.remote(shift, (taken[0], result, failure))
 
 
 class OnRay(ExitStack):
@@ -86,8 +93,7 @@ class OnRay(ExitStack):
         while (fresh := dict(islice(queue, AHEAD * self._count - len(pending)))) or pending:
             pending |= fresh
             packed = {number: pickle.dumps((job, item)) for number, item in fresh.items()}
-            lost = {node["NodeID"] for node in ray.nodes() if not node["Alive"]}
-            outcomes = ray.get(ledger.exchange.remote(packed, lost))
+            outcomes = ray.get(ledger.exchange.remote(packed))
             if isinstance(outcomes, Exception):
                 raise outcomes
             if not outcomes:
@@ -141,7 +147,7 @@ class OnRay(ExitStack):
         ray, needs = self._ray, self._plan()
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
         options = {"num_cpus": 0, "label_selector": here, "max_concurrency": 10**6}
-        ledger = ray.remote(Ledger).options(**options).remote()
+        ledger = ray.remote(Ledger).options(**options).remote(SILENCE)
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)

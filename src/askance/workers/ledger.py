@@ -5,8 +5,9 @@ held when it died is a suspect, and is tried again alone.
 """
 
 import asyncio
+import time
 from collections import Counter, deque
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -24,7 +25,7 @@ class _Shift:
     """One life of one worker."""
 
     worker: int
-    node: str
+    heard: float = field(default_factory=time.monotonic)
     held: set[int] = field(default_factory=set)
     has_worked: bool = False
 
@@ -32,7 +33,10 @@ class _Shift:
 class Ledger:
     """A Ray actor beside the driver. Work and items are opaque bytes to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, silence: float) -> None:
+        """A worker that is not heard from for `silence` seconds is dead. Ray may never restart
+        it, if its machine is gone or another worker has taken its place."""
+        self._silence = silence
         self._work = b""
         self._items: dict[int, bytes] = {}
         self._queue: deque[int] = deque()
@@ -52,13 +56,12 @@ class Ledger:
     async def work(self) -> bytes:
         return self._work
 
-    async def exchange(
-        self, items: Mapping[int, bytes], lost: Collection[str]
-    ) -> list[Outcome] | Exception:
-        """Take more items and the nodes that are lost; give what has ended, within a second."""
+    async def exchange(self, items: Mapping[int, bytes]) -> list[Outcome] | Exception:
+        """Take more items, and give what has ended, within a second."""
         self._items |= items
         self._queue += items
-        for number in [n for n, shift in self._shifts.items() if shift.node in lost]:
+        long_ago = time.monotonic() - self._silence
+        for number in [n for n, shift in self._shifts.items() if shift.heard < long_ago]:
             self._bury(number)
         self._changed()
         with suppress(TimeoutError):
@@ -71,13 +74,20 @@ class Ledger:
     async def is_staffed(self) -> bool:
         return bool(self._shifts)
 
-    async def join(self, worker: int, node: str) -> int:
-        """Start a shift. An earlier one of the same worker has died."""
+    async def join(self, worker: int) -> int | None:
+        """Start a shift, unless all is over. An earlier one of the same worker has died."""
+        if self._closed:
+            return None
         for number in [n for n, shift in self._shifts.items() if shift.worker == worker]:
             self._bury(number)
         self._started += 1
-        self._shifts[self._started] = _Shift(worker, node)
+        self._shifts[self._started] = _Shift(worker)
         return self._started
+
+    async def beat(self, worker: int) -> None:
+        for shift in self._shifts.values():
+            if shift.worker == worker:
+                shift.heard = time.monotonic()
 
     async def take(self, number: int) -> tuple[int, bytes] | None:
         """Wait for an item. None ends the shift."""
