@@ -25,7 +25,7 @@ def reply(body: dict[str, Any], random: Random) -> dict[str, float]:
     if text.startswith("List"):
         return {" " + "\n- ".join(THINGS): 0.9}
     if text.startswith(("Ask", "Make")):
-        return {f" {thing} red?" if body["messages"][1:] else f"Is the {thing} red?": 0.9}
+        return {f" {thing} shining?" if body["messages"][1:] else f"Is the {thing} shining?": 0.9}
     if "yes or no" in text:
         absent = not any(word in text for word in (*THINGS, "photograph")) or " the " in text[17:28]
         yes = 1 / (1 + math.exp(random.gauss(7 if absent else -5, 3)))

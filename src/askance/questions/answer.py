@@ -182,7 +182,7 @@ async def _lettered(
     probes: Probes, views: Sequence[View], question: str, options: Sequence[str]
 ) -> Careful:
     """Each view is asked with the options in both orders, since a model favours a letter."""
-    letters = ascii_uppercase[: len(options)]
+    letters = tuple(ascii_uppercase[: len(options)])
 
     async def odds(view: View, order: Sequence[str]) -> dict[str, float]:
         choice = await probes.choose(

@@ -6,9 +6,9 @@ Asked only whether each is in the left half and in the right half, it tells far 
 
 import asyncio
 import math
-from collections.abc import Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from askance.engines.base import Choice, Prompt, Reply, Sampling
 from askance.images.views import Box, View
@@ -16,6 +16,7 @@ from askance.questions.records import Context
 from askance.questions.replies import Unusable
 from askance.questions.words import content_words, indefinite, plural, singular
 
+P = ParamSpec("P")
 T = TypeVar("T")
 # Halves overlap, so that a thing in the middle is in both and gets no side.
 LEFT: Box = (0, 0, 0.55, 1)
@@ -32,6 +33,26 @@ ANSWER_TOKENS = 16
 PAGE_TOKENS = 96
 
 
+def _kept(
+    read: Callable[Concatenate["Probes", P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Probes", P], Awaitable[T]]:
+    """Most readings are wanted many times. All but the first get the same future."""
+
+    def kept(probes: "Probes", /, *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
+        key = read, args, *kwargs.items()
+        if (reading := probes._taken.get(key)) is None:
+            reading = probes._taken[key] = asyncio.ensure_future(read(probes, *args, **kwargs))
+        elif reading.get_loop() is not asyncio.get_running_loop():  # The self-test has several.
+            reading = probes._taken[key] = asyncio.ensure_future(_outcome(reading))
+        return reading
+
+    return kept
+
+
+async def _outcome(reading: asyncio.Future[T]) -> T:
+    return reading.result()
+
+
 class Probes:
     """The checker's readings of one image, each taken once. Log-odds are in thresholds' units."""
 
@@ -40,45 +61,35 @@ class Probes:
         self.context = context
         self._taken: dict[object, asyncio.Future[Any]] = {}
 
-    def _once(self, key: object, reading: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
-        if key in self._taken:
-            reading.close()
-        else:
-            self._taken[key] = asyncio.ensure_future(reading)
-        return self._taken[key]
-
     def half(self, box: Box) -> View:
         """A part of the image as it is shown, so that on a mirror LEFT is the mirror's left."""
         left, top, right, bottom = box
         return self.view.crop((1 - right, top, 1 - left, bottom) if self.view.mirrored else box)
 
-    async def choose(self, view: View | None, text: str, labels: Sequence[str]) -> Choice:
+    @_kept
+    async def choose(self, view: View | None, text: str, labels: tuple[str, ...]) -> Choice:
         # Some models spend their first token on Markdown, or on a label for the answer.
         for opening in ("", "Answer:", "**"):
             prompt = Prompt(text, (view,) if view else (), opening)
-            choice = await self._once(
-                (prompt, *labels), self.context.models.checker.choose(prompt, labels)
-            )
+            choice = await self.context.models.checker.choose(prompt, labels)
             if choice.mass >= LEAST_MASS:
                 return choice
         raise Unusable("would not choose", f"{choice.mass:.0%} on {', '.join(labels)}: {text}")
 
+    @_kept
     async def reply(self, view: View | None, question: str) -> Reply:
         """The plain greedy answer."""
         prompt = Prompt(self.context.prompts.answering(question), (view,) if view else ())
-        return await self._once(
-            prompt,
-            self.context.models.checker.generate(prompt, Sampling(ANSWER_TOKENS, scored=True)),
+        return await self.context.models.checker.generate(
+            prompt, Sampling(ANSWER_TOKENS, scored=True)
         )
 
+    @_kept
     async def written_words(self) -> set[str]:
         """What the model reads on a page, from the whole of it and from its enlarged halves."""
         text = self.context.prompts.fill("look-text")
         prompts = [Prompt(text, (view,)) for view in (self.view, self.half(TOP), self.half(BOTTOM))]
-        readings = (
-            self._once(p, self.context.models.checker.generate(p, Sampling(PAGE_TOKENS)))
-            for p in prompts
-        )
+        readings = (self.context.models.checker.generate(p, Sampling(PAGE_TOKENS)) for p in prompts)
         return content_words(" ".join(reply.text for reply in await asyncio.gather(*readings)))
 
     async def raw_odds(self, view: View | None, question: str) -> float:
@@ -90,15 +101,18 @@ class Probes:
         thresholds = self.context.thresholds
         return (await self.raw_odds(view, question) - thresholds.centre) / thresholds.unit
 
+    @_kept
     async def seen(self, view: View, name: str) -> float:
         return await self.holds(view, is_there(name))
 
+    @_kept
     async def presence(self, name: str) -> float:
         """The whole image gives context, and the better half gives detail."""
         views = self.view, self.half(LEFT), self.half(RIGHT)
         whole, *halves = await asyncio.gather(*(self.seen(view, name) for view in views))
         return (whole + max(halves)) / 2
 
+    @_kept
     async def one_thing(self, first: str, second: str) -> bool:
         """Whether two names are for the same thing, as "the man" and "the batter" may be."""
         if any(a in b or b in a for a in first.split() for b in second.split()):
@@ -106,12 +120,14 @@ class Probes:
         claims = (f"Is the {a} {indefinite(b)}?" for a, b in ((first, second), (second, first)))
         return max(await asyncio.gather(*(self.holds(self.view, claim) for claim in claims))) > 2
 
+    @_kept
     async def toward(self, axis: str, name: str) -> float:
         """How much more it is in the right half than the left, or the bottom than the top."""
         boxes = (LEFT, RIGHT) if axis == "side" else (TOP, BOTTOM)
         low, high = await asyncio.gather(*(self.seen(self.half(box), name) for box in boxes))
         return high - low
 
+    @_kept
     async def rightward(self, first: str, second: str) -> float:
         """How far the model, asked outright, leans to the first being right of the second.
 
@@ -135,6 +151,7 @@ class Probes:
             view, self.context.prompts.fill("probe-count", question=question), DIGITS
         )
 
+    @_kept
     async def once(self, name: str) -> float:
         """Log-odds that there is no second one."""
         views = self.view, self.view.mirror()

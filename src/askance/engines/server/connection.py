@@ -1,6 +1,7 @@
 """One server's address: the key, the bound on requests, waiting together, and naming failures."""
 
 import asyncio
+import gc
 import json
 import os
 import time
@@ -23,6 +24,7 @@ FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 30.0
 ATTEMPTS = 5
 """For a request that draws an internal error or no reply, which may be its own fault."""
+RARE_COLLECTION = 100_000
 NO_REPLY = 0
 _BUSY = {408, 409, 429, 503, 529}
 _GONE = {NO_REPLY, 502, 504}
@@ -47,8 +49,16 @@ class _Line:
         self._closer = self.loop.create_task(self._close_with_the_loop())
 
     async def _close_with_the_loop(self) -> None:
-        async with self.client:
-            await asyncio.Future()
+        # Thousands of requests wait at once, and the collector would spend a quarter of the time
+        # going over them again and again.
+        usual = gc.get_threshold()
+        gc.set_threshold(RARE_COLLECTION)
+        try:
+            async with self.client:
+                await asyncio.Future()
+        finally:
+            if usual[0] != RARE_COLLECTION:
+                gc.set_threshold(*usual)
 
 
 class Connection:

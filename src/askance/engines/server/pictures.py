@@ -7,6 +7,7 @@ import math
 from collections import OrderedDict
 from dataclasses import dataclass, field
 from itertools import count
+from threading import Lock
 
 from PIL import Image
 
@@ -37,6 +38,12 @@ class Album:
 
     rank: int
     pictures: dict[object, Picture] = field(default_factory=dict)
+    _decoding: Lock = field(default_factory=Lock)
+
+    def encode(self, view: View, pixels: int) -> bytes:
+        with self._decoding:  # Views that are wanted together then share one decoding.
+            image = view.pixels()
+        return data_url(image, pixels)
 
 
 class Pictures:
@@ -61,6 +68,6 @@ class Pictures:
         self._albums.move_to_end(view.digest)
         album = self._albums[view.digest]
         if view.key not in album.pictures:
-            encoding = loop.run_in_executor(None, lambda: data_url(view.pixels(), self._pixels))
+            encoding = loop.run_in_executor(None, album.encode, view, self._pixels)
             album.pictures[view.key] = Picture(encoding)
         return album.pictures[view.key], album.rank
