@@ -74,8 +74,8 @@ def test_its_abilities_are_found_and_both_verbs_work(url, cat):
     def choose(text, labels):
         return run_one(lambda: engine.choose(Prompt(text, views), labels))
 
-    assert choose("Answer yes or no. Is there a cat in the image?", YES_NO).log_odds("yes") > 2
-    assert choose("Answer yes or no. Is there a bus in the image?", YES_NO).log_odds("no") > 2
+    assert choose("Is there a cat in the image? Answer yes or no.", YES_NO).log_odds("yes") > 2
+    assert choose("Is there a bus in the image? Answer yes or no.", YES_NO).log_odds("no") > 2
     cats = choose("Answer with a number. How many cats are there?", DIGITS)
     assert cats.best == "1" and cats.mass > 0.3
     opened = Prompt("What animal is this?", views, "The animal is a")

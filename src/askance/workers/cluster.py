@@ -88,7 +88,7 @@ class OnRay(ExitStack):
         failed: Callable[[Item, str], None],
     ) -> None:
         ledger, ray, job = self._ledger, self._ray, next(self._numbers)
-        ray.get(ledger.set_work.remote(pickle.dumps(work)))
+        ray.get(ledger.set_work.remote(ray.cloudpickle.dumps(work)))
         queue, pending = zip(self._numbers, items, strict=False), dict[int, Item]()
         while (fresh := dict(islice(queue, AHEAD * self._count - len(pending)))) or pending:
             pending |= fresh
