@@ -152,6 +152,15 @@ def test_focus_and_examples_reach_the_prompts_as_text():
     assert asking and all(settings.focus in text and "shelf is bare" in text for text in asking)
 
 
+def test_with_a_focus_every_composed_question_is_about_it():
+    name = next(iter(world(VIEWS[0].digest)))
+    candidates = ask(
+        context_of(Scripted(), focus=f"{name}s and their colours"), VIEWS[0]
+    ).candidates
+    kept = [candidate for candidate in candidates if candidate.reason is None]
+    assert len({c.kind for c in kept}) > 3 and all(name in c.question for c in kept)
+
+
 def test_a_page_is_never_mirrored_and_gets_no_composed_question():
     class Page(Scripted):
         async def choose(self, prompt, labels):

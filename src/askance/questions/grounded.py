@@ -52,8 +52,8 @@ class GroundedSteps:
         self._task = task
         self._context = context
         self._probes = Probes(task.view, context)
-        # The user's focus and examples can steer only what the model words itself.
-        self._plan = STEERED_PLAN if context.settings.focus or context.examples else PLAN
+        # The user's examples can steer only what the model words itself.
+        self._plan = STEERED_PLAN if context.examples else PLAN
         if task.quota * context.settings.tries < len(self._plan):
             # Too few turns to reach the later kinds, so each image starts somewhere else.
             start = derive_seed(task.view.digest, task.round) % len(self._plan)
@@ -72,18 +72,17 @@ class GroundedSteps:
         if checked := await self._sound(proposal.question, scene):
             level = checked.figures["difficulty"]
             proposal = replace(proposal, proposal_answer=checked.answer)
-        if level >= HARD and not turn.is_repeat(proposal.question):
+        focused = _mentioned(scene, self._context.settings.focus or "")
+        off_focus = focused and not set(focused) & set(_mentioned(scene, proposal.question))
+        if level >= HARD and not (off_focus or turn.is_repeat(proposal.question)):
             return proposal
         proposal = replace(proposal, figures={"proposal_difficulty": level})
 
-        focused = _mentioned(scene, self._context.settings.focus or "")
         about = focused or _mentioned(scene, proposal.question)
-        kinds = self._plan[turn.number % len(self._plan)] if scene.medium == "photo" else ()
-        for kind in turn.random.sample(kinds, len(kinds)) * 3:  # A draw may repeat an earlier one.
-            if kind not in self._context.thresholds.dropped:
-                question = await compose(kind, self._probes, scene, about, turn.random)
-                if question and not turn.is_repeat(question):
-                    return replace(proposal, question=question, kind=kind).noted(worded_by="recipe")
+        if composed := await self._composed(about, focused, turn):
+            return replace(proposal, question=composed, kind=read(composed).kind).noted(
+                worded_by="recipe"
+            )
         subjects = await self._subjects(focused or [*about, *scene.things])
         if scene.things and not subjects:
             return proposal
@@ -91,6 +90,22 @@ class GroundedSteps:
             proposal.question, self._task.view, subjects, self._context, turn
         )
         return replace(proposal, question=await self._best(drafts, turn))
+
+    async def _composed(self, about: list[str], focused: list[str], turn: Turn) -> str | None:
+        """With a focus, only a question that names one of its things."""
+        scene, dropped = turn.scene, self._context.thresholds.dropped
+        kinds = self._plan[turn.number % len(self._plan)] if scene.medium == "photo" else ()
+        for kind in turn.random.sample(kinds, len(kinds)) * 3:  # A draw may repeat an earlier one.
+            question = (
+                None
+                if kind in dropped
+                else await compose(kind, self._probes, scene, about, turn.random)
+            )
+            if question and not turn.is_repeat(question):
+                on_focus = set(focused) & set(_mentioned(scene, question))
+                if on_focus or not self._context.settings.focus:
+                    return question
+        return None
 
     async def _subjects(self, names: list[str]) -> list[str]:
         """Things that are there once, if any is: what is said of several may hold for only some."""
