@@ -2,7 +2,7 @@
 
 import multiprocessing
 import os
-import socket
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,11 +58,12 @@ class Job:
         from torch.multiprocessing.spawn import ProcessRaisedException, spawn
 
         self.base.unload()
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
         errors = multiprocessing.get_context("spawn").SimpleQueue()
         try:
-            spawn(_one_of, (processes, port, self, out, errors), processes)
+            # They meet in a file, since a port for that would be open to the whole network.
+            with tempfile.TemporaryDirectory() as folder:
+                meeting = Path(folder, "meeting").as_uri()
+                spawn(_one_of, (processes, meeting, self, out, errors), processes)
         except ProcessRaisedException:
             if not errors.empty():
                 raise errors.get() from None
@@ -83,19 +84,21 @@ def check_processes(processes: int, training: Training) -> None:
         )
 
 
-def _one_of(rank: int, ranks: int, port: int, job: Job, out: Path, errors: Any) -> None:
+def _one_of(rank: int, ranks: int, meeting: str, job: Job, out: Path, errors: Any) -> None:
     import accelerate
     import torch
 
     group = {"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": ranks, "LOCAL_WORLD_SIZE": ranks}
-    group |= {"MASTER_PORT": port}
+    group |= {"OMP_NUM_THREADS": max(1, torch.get_num_threads() // ranks)}
     os.environ.update({key: str(value) for key, value in group.items()}, MASTER_ADDR="127.0.0.1")
-    if not torch.cuda.is_available():
+    if on_cpu := not torch.cuda.is_available():
         os.environ["ACCELERATE_USE_CPU"] = "true"
-        torch.set_num_threads(max(1, torch.get_num_threads() // ranks))
+        torch.set_num_threads(group["OMP_NUM_THREADS"])
+    backend = "gloo" if on_cpu else "nccl"
+    torch.distributed.init_process_group(backend, meeting, world_size=ranks, rank=rank)
     console.quiet = rank > 0
     # It picks this process's GPU, so it comes before the model is loaded.
-    state = accelerate.PartialState(cpu=not torch.cuda.is_available())
+    state = accelerate.PartialState(cpu=on_cpu)
     try:
         job.run(out)
     except (UserError, StorageError) as error:
