@@ -27,12 +27,12 @@ def test_the_paper_recipe_goes_round_twice_with_valid_json(photos, tmp_path, row
     )
 
 
-def test_check_sees_the_cat(photos, tmp_path):
+def test_check_sees_the_cup(photos, tmp_path):
     lines = [
-        f'{{"image": "chelsea.jpg", "question": "{question}", "answer": "{answer}"}}'
+        f'{{"image": "coffee.jpg", "question": "{question}", "answer": "{answer}"}}'
         for question, answer in [
-            ("Is there a cat in the image?", "yes"),
-            ("Is there a cat in the image?", "no"),
+            ("Is there a cup in the image?", "yes"),
+            ("Is there a cup in the image?", "no"),
             ("What color is the truck?", "red"),
         ]
     ]

@@ -17,9 +17,9 @@ from scripted import truth, world
 import askance
 from askance.cli import main
 from askance.engines.server import connection
-from askance.engines.server import pictures as pictures_module
 from askance.engines.server.endpoint import as_text
 from askance.engines.server.engine import read_choice
+from askance.engines.server.pictures import Album
 from askance.engines.server.slots import Slots
 from askance.errors import ServerDown
 
@@ -52,8 +52,8 @@ def qa(pictures):
 
 
 def test_the_grounded_recipe_runs_on_a_server(serve, pictures, tmp_path, rows, monkeypatch):
-    encoded, encode = [], pictures_module.data_url
-    monkeypatch.setattr(pictures_module, "data_url", lambda *a: encoded.append(1) or encode(*a))
+    encoded, encode = [], Album.encode
+    monkeypatch.setattr(Album, "encode", lambda *a: encoded.append(a[1].key) or encode(*a))
     server = serve(latency=0.002)
     summary = askance.ask(pictures, tmp_path / "run", server=server.url, concurrency=5)
     [round] = summary.rounds
@@ -63,10 +63,7 @@ def test_the_grounded_recipe_runs_on_a_server(serve, pictures, tmp_path, rows, m
         assert row["worded_by"] == "model" or row["answer"] == truth(row["question"], things)
     assert server.busiest == 5
     assert server.early == 0, "a view's other requests wait until the server has cached it"
-    sent = {
-        b["messages"][0]["content"][0]["image_url"]["url"] for b in server.requests if picture_of(b)
-    }
-    assert len(encoded) == len(sent)
+    assert 6 * 6 <= len(encoded) == len(set(encoded))
     assert set(round.tokens) == {"look", "propose", "rewrite", "check"}
     assert all(used.read * 3 == used.written * 100 > 0 for used in round.tokens.values())
     stated = {"temperature", "top_p", "top_k", "repetition_penalty", "seed"}

@@ -57,7 +57,7 @@ class ServerEngine:
 
     async def _complete(self, prompt: Prompt, sampling: Sampling, rivals: int | None) -> Completion:
         found = [self._pictures.get(view) for view in prompt.views]
-        urls = [await asyncio.shield(picture.url) for picture, _ in found]
+        urls = [await picture.url() for picture, _ in found]
         picture, rank = found[0] if found else (None, 0)
         request = prompt.text, urls, sampling, prompt.opening, rivals, rank
         if picture and picture.first_request is None:

@@ -5,6 +5,7 @@ import base64
 import io
 import math
 from collections import OrderedDict
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
 from threading import Lock
@@ -27,9 +28,14 @@ def data_url(image: Image.Image, pixels: int) -> bytes:
 
 @dataclass
 class Picture:
-    url: asyncio.Future[bytes]
+    encoding: Future[bytes]
     first_request: asyncio.Future[None] | None = None
     """Done once the server has read the picture. Until then, others would each compute it again."""
+
+    async def url(self) -> bytes:
+        if not self.encoding.done():
+            await asyncio.shield(asyncio.wrap_future(self.encoding))
+        return self.encoding.result()
 
 
 @dataclass
@@ -54,13 +60,10 @@ class Pictures:
         self._most = images
         self._albums: OrderedDict[str, Album] = OrderedDict()
         self._ranks = count(1)
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self._threads = ThreadPoolExecutor()
 
     def get(self, view: View) -> tuple[Picture, int]:
         """The picture, and its image's place in the order of arrival."""
-        if (loop := asyncio.get_running_loop()) is not self._loop:
-            self._loop = loop
-            self._albums.clear()
         if view.digest not in self._albums:
             self._albums[view.digest] = Album(next(self._ranks))
             if len(self._albums) > self._most:
@@ -68,6 +71,6 @@ class Pictures:
         self._albums.move_to_end(view.digest)
         album = self._albums[view.digest]
         if view.key not in album.pictures:
-            encoding = loop.run_in_executor(None, album.encode, view, self._pixels)
+            encoding = self._threads.submit(album.encode, view, self._pixels)
             album.pictures[view.key] = Picture(encoding)
         return album.pictures[view.key], album.rank
