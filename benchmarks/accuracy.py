@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 import askance
 from askance import disk
-from askance.pairs import read_pairs
+from askance.inputs.pairs import read_pairs
 
 KINDS = ("presence", "count", "side")
 RESAMPLES = 5000
@@ -47,7 +47,7 @@ def main() -> None:
     rows = [row for row in rows if row["answer"] != "4"]  # Too few to weigh as much as the others.
     if arguments.split == "test":
         for file in sorted((arguments.data / "human").glob("*.jsonl")):
-            rows += [{**pair.row, "kind": "human"} for pair in read_pairs(file)]
+            rows += [{**pair.row, "kind": "human"} for pair in read_pairs(file, arguments.out)]
     disk.write_rows(arguments.out / "pairs.jsonl", rows)
 
     base = json.loads((arguments.run / "summary.json").read_text())["model"]["name"]

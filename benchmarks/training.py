@@ -10,7 +10,7 @@ import workload
 
 from askance.engines.embedded.model import Model
 from askance.images.views import View
-from askance.pairs import Pair
+from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.settings import Training
 from askance.training.examples import Example, to_batches, to_examples

@@ -14,7 +14,7 @@ import transformers
 from askance.engines.embedded import hardware
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.sources import Source, locate
-from askance.images.find import find_images
+from askance.images.find import images_under
 from askance.images.views import View
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "examples")]
@@ -83,7 +83,7 @@ def photos(folder: Path | None, count: int) -> list[View]:
     """`count` different views, and one more to warm up on."""
     if folder is None:
         folder = demo_photos.save(Path(tempfile.mkdtemp()), longest_side=1600)
-    paths = find_images(folder)
+    paths = images_under(folder)
     return [
         View(paths[index % len(paths)], str(index)).crop((0.001 * (index // len(paths)), 0, 1, 1))
         for index in range(count + 1)

@@ -1,13 +1,16 @@
 import json
+import shutil
 from functools import cache
 from types import SimpleNamespace
 
 import hypothesis
+import numpy as np
 import pytest
 import tiny
 import torch
 import transformers
 from mock_server import Mock, save_pictures
+from playwright.sync_api import sync_playwright
 from scripted import Scripted
 
 from askance.engines.embedded.model import Model
@@ -99,3 +102,35 @@ def pictures(tmp_path):
 @pytest.fixture
 def rows():
     return lambda path: [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.fixture
+def one_hot(monkeypatch):
+    """A sentence embedder for which any two different texts are unrelated."""
+
+    def encode(texts, **_):
+        return np.eye(len(texts))[[texts.index(text) for text in texts]]
+
+    monkeypatch.setattr(
+        "askance.evaluation.diversity.load_embedder", lambda _: SimpleNamespace(encode=encode)
+    )
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in which no injected script may run, and none of ours may fail."""
+    page, troubles = browser.new_page(), []
+    page.set_default_timeout(20_000)
+    page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+    page.on("pageerror", lambda error: troubles.append(error))
+    yield page
+    page.close()
+    assert not troubles

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-import numpy as np
 import pytest
 from scripted import Scripted, world
 
@@ -143,20 +142,6 @@ def test_an_unclear_reply_is_counted_and_wrong(photos, tmp_path, script, small):
     )
     [scores] = askance.eval_answers(tmp_path / "qa", tmp_path / "out", **small)
     assert (scores.overall.accuracy.mean, scores.overall.unparsed) == (0.5, 1)
-
-
-def test_eval_questions_samples_five_an_image_and_measures_their_spread(
-    photos, tmp_path, script, small, rows, monkeypatch
-):
-    class OneHot:
-        def encode(self, texts, **_):
-            return np.eye(len(texts))[[texts.index(text) for text in texts]]
-
-    monkeypatch.setattr("askance.commands.eval_questions.load_embedder", lambda name: OneHot())
-    [scores] = askance.eval_questions(photos, tmp_path / "out", limit=1, **small)
-    asked = [row["question"] for row in rows(tmp_path / "out/questions.jsonl")]
-    assert scores.diversity.mean == pytest.approx(sum(a != b for a in asked for b in asked) / 20)
-    assert len(asked) == 5 and asked[0] in (tmp_path / "out/report.html").read_text()
 
 
 def test_a_base_is_compared_at_the_budget_that_its_adapter_was_trained_at(

@@ -162,3 +162,19 @@ def stock_inputs(processor, prompt, reply=None):
     text = processor.apply_chat_template(turns, add_generation_prompt=reply is None)
     images = [view.pixels() for view in prompt.views]
     return processor(text=[text], images=[images] if images else None, return_tensors="pt")
+
+
+def save_turned(path, orientation):
+    """A photo as a camera stores it, with its location. Upright, it is wide and dark top left."""
+    image, exif, turn = Image.new("RGB", (96, 48), "white"), Image.Exif(), Image.Transpose
+    image.paste("black", (0, 0, 32, 24))
+    undo = {2: turn.FLIP_LEFT_RIGHT, 3: turn.ROTATE_180, 4: turn.FLIP_TOP_BOTTOM}
+    undo |= {5: turn.TRANSPOSE, 6: turn.ROTATE_90, 7: turn.TRANSVERSE, 8: turn.ROTATE_270}
+    exif[0x0112], exif[0x8825] = orientation, {1: "N", 2: (48.0, 51.0, 30.0)}
+    stored = image.transpose(undo[orientation]) if orientation > 1 else image
+    stored.save(path, exif=exif.tobytes())
+    return path
+
+
+def is_upright(image):
+    return image.size == (96, 48) and image.getpixel((9, 9))[0] < 40 < image.getpixel((9, 40))[0]

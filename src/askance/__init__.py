@@ -1,6 +1,17 @@
 """Hard, checked visual questions and a better model, from a folder of unlabeled images."""
 
-from askance.api import ask, check, eval_answers, eval_questions, evolve, preview, train
+from askance.api import (
+    ask,
+    check,
+    eval_answers,
+    eval_questions,
+    evolve,
+    export,
+    preview,
+    review,
+    study,
+    train,
+)
 from askance.errors import ServerDown, StorageError, UserError
 
 __all__ = [
@@ -12,6 +23,9 @@ __all__ = [
     "eval_answers",
     "eval_questions",
     "evolve",
+    "export",
     "preview",
+    "review",
+    "study",
     "train",
 ]

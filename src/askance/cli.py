@@ -8,7 +8,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from askance import api
 from askance.errors import ServerDown, StorageError, UserError
-from askance.options import AskOptions
+from askance.options import AskOptions, Images
 
 app = App(
     name="askance",
@@ -21,12 +21,12 @@ app = App(
 
 @app.command(sort_key=0)
 def ask(
-    images: Path, out: Path | None = None, *, preview: bool = False, **options: Unpack[AskOptions]
+    images: Images, out: Path | None = None, *, preview: bool = False, **options: Unpack[AskOptions]
 ) -> None:
     """Write one round of checked questions about a folder of images, without training.
 
     Args:
-        images: A folder of images. Subfolders are searched too.
+        images: Folders, files, globs, a list or table of paths, Parquet, or hf:OWNER/NAME.
         out: The run folder. The same command on the same folder resumes.
         preview: Only try a few images, and estimate the time for the whole folder.
     """
@@ -41,10 +41,13 @@ def ask(
 app.command(api.evolve, sort_key=1)
 app.command(api.check, sort_key=2)
 app.command(api.train, sort_key=3)
-evaluate = App(name="eval", help="Measure models' answers or questions.")
+evaluate = App(name="eval", help="Measure models' answers or questions.", sort_key=4)
 evaluate.command(api.eval_answers, name="answers")
 evaluate.command(api.eval_questions, name="questions")
 app.command(evaluate)
+app.command(api.study, sort_key=5)
+app.command(api.review, sort_key=6)
+app.command(api.export, sort_key=7)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

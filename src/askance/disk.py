@@ -14,7 +14,8 @@ import filelock
 from askance.errors import StorageError, UserError
 
 LOCK = ".askance.lock"
-"""Also marks a folder as askance's own, so that its thumbnails are never taken as input."""
+OWN = ".askance.images"
+"""Marks a folder of thumbnails or copies, so that they are never taken for new images."""
 
 
 @contextmanager
@@ -54,6 +55,12 @@ def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
+def make_own(folder: Path) -> None:
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / OWN).touch()
+
+
 def write_text(path: Path, parts: Iterable[str]) -> None:
     # A file name that is not UTF-8 holds lone surrogates. Escaped, they are still valid JSON.
     with (
@@ -68,7 +75,7 @@ def write_json(path: Path, value: Mapping[str, Any]) -> None:
 
 
 def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    write_text(path, (json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    write_text(path, (json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in rows))
 
 
 @contextmanager

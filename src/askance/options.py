@@ -1,9 +1,14 @@
 """The settings that are also keyword arguments and flags. `settings.Settings` has them all."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
 
 from cyclopts import Parameter
+
+Several = Sequence[str | Path] | Path
+"""One or more. A str is one."""
+Images = Several
 
 
 class CommonOptions(TypedDict, total=False):
@@ -17,6 +22,9 @@ class CommonOptions(TypedDict, total=False):
             help="The pixel budget for asking, training and evaluation. By default 1,024; for "
             "SmolVLM one tile; for a model that askance trained, its own."
         ),
+    ]
+    image_root: Annotated[
+        str | Path, Parameter(help="Where a table's relative image paths start, if not beside it.")
     ]
     config: Annotated[str | Path, Parameter(help="A TOML file of settings. Flags take precedence.")]
 
@@ -39,6 +47,35 @@ class EvalOptions(CommonOptions, total=False):
     workers: Annotated[
         int, Parameter(help="Ray workers, each with one model. By default one for each GPU.")
     ]
+
+
+class AnswerOptions(EvalOptions, total=False):
+    runs: Annotated[int, Parameter(help="Ask each benchmark question this often, and average.")]
+
+
+class JudgeOptions(TypedDict, total=False):
+    judge: Annotated[
+        str | Path,
+        Parameter(help="The model that rates questions on the rubric, once it has passed an exam."),
+    ]
+    judge_server: Annotated[
+        str,
+        Parameter(help="The judge's OpenAI-compatible base URL. Its key comes from JUDGE_API_KEY."),
+    ]
+
+
+class QuestionOptions(EvalOptions, JudgeOptions, total=False):
+    embedder: Annotated[
+        str | Path,
+        Parameter(
+            help="The sentence model for diversity. By default Qwen3-Embedding on a GPU that "
+            "holds it, otherwise all-MiniLM-L6-v2."
+        ),
+    ]
+
+
+class ReviewOptions(JudgeOptions, total=False):
+    config: Annotated[str | Path, Parameter(help="A TOML file that names the judge.")]
 
 
 class ModelOptions(CommonOptions, total=False):
@@ -110,7 +147,7 @@ class TrainOptions(ModelOptions, total=False):
     ]
 
 
-class EvolveOptions(AskOptions, TrainOptions, total=False):
+class LoopOptions(AskOptions, TrainOptions, total=False):
     weights: Annotated[
         str | Path,
         Parameter(help="With --server: the served model's weights, if its name is no hub id."),
@@ -118,9 +155,22 @@ class EvolveOptions(AskOptions, TrainOptions, total=False):
     take_turns: Annotated[
         bool, Parameter(help="With --server: put vLLM to sleep while training on its GPU.")
     ]
+
+
+class EvolveOptions(LoopOptions, total=False):
     benchmark: Annotated[
         str | Path,
         Parameter(
-            help="A labelled question-answer file that each round's model must not do worse on."
+            help="A labelled file or a benchmark that each round's model must not do worse on."
         ),
+    ]
+
+
+class StudyOptions(LoopOptions, AnswerOptions, QuestionOptions, total=False):
+    teacher: Annotated[
+        str | Path,
+        Parameter(help="For `questions`: the outside model that answers. By default the judge."),
+    ]
+    teacher_server: Annotated[
+        str, Parameter(help="The teacher's base URL. Its key comes from TEACHER_API_KEY.")
     ]

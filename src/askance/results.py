@@ -1,5 +1,6 @@
 """What the public functions return. Each summary.json holds the same fields."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -25,6 +26,14 @@ class Comparison:
         return "better" if self.difference.low > 0 else "undecided"
 
 
+def overall(comparisons: Mapping[str, Comparison]) -> Literal["better", "worse", "undecided"]:
+    """Worse on any exam is worse. Where there are labels from outside, only they can say better."""
+    if any(result.verdict == "worse" for result in comparisons.values()):
+        return "worse"
+    deciding = comparisons.get("benchmark") or comparisons.get("agreement")
+    return deciding.verdict if deciding else "undecided"
+
+
 @dataclass(frozen=True)
 class Thresholds:
     """How to read one model's confidence. The defaults suit SmolVLM; the self-test sets them."""
@@ -46,10 +55,13 @@ class Tokens:
     read: int = 0
     """Of whole prompts, images included, whether or not they came from a cache."""
     written: int = 0
+    seconds: float = field(default=0, compare=False)
+    """The model's time. In a round's figures, the stage's share of the round's."""
 
     def add(self, other: "Tokens") -> None:
         self.read += other.read
         self.written += other.written
+        self.seconds += other.seconds
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,7 @@ class SelfTest:
     images: int
     """In the second lot, which set no threshold."""
     planted: dict[str, Tally]
+    seconds: float = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +102,10 @@ class Trained:
     verdict: Literal["better", "worse", "undecided"]
     comparisons: dict[str, Comparison]
     """`agreement` with held-out checked answers; accuracy on the `benchmark`, if there is one."""
+    against_base: dict[str, Comparison]
+    """The same against M0."""
+    seconds: dict[str, float] = field(compare=False)
+    """Of `training` and the `gate`, in the invocation that finished them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +126,8 @@ class Round:
     """By reason, the most frequent first."""
     kinds: dict[str, int]
     repeat_rate: float
+    difficulty: float | None
+    """The mean over the kept rows, in the grounded recipe."""
     seconds: float
     """Spent on asking, over all invocations."""
     tokens: dict[str, Tokens]
@@ -146,8 +165,11 @@ class Score:
     rows: int
     accuracy: Estimate
     unparsed: int
+    """Over all the runs."""
     against_first: Comparison | None
     """Paired, row by row, with the first model named."""
+    runs: list[float]
+    """The accuracy in each."""
 
 
 @dataclass(frozen=True)
@@ -156,16 +178,93 @@ class ModelScores:
     max_image_tokens: int
     overall: Score
     by_kind: dict[str, Score]
-    """By the rows' own `kind`, where they have one."""
+    """By the rows' own `kind`, `task` or `category`, and by a benchmark's parts."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionScores:
+    """Means by image and then over images, from 0 to 1. None is a figure that could not be had."""
+
+    model: str
+    questions: int
+    rated: int
+    rubric: dict[str, Estimate] | None
+    diversity: Estimate | None
+    average: Estimate | None
+    """Of the four rubric lines and diversity."""
+    well_formed: Estimate
+    """The share that is one plain question. It says nothing of whether it fits the image."""
+    passes: Estimate | None
+    needs_image: Estimate | None
+    """Of the questions that got an answer, those that the checker misses without the image."""
+    solved: Estimate | None
+    """Of those that pass, those that the checker gets right unaided. Lower is harder."""
+    distinct: float
+    against_first: dict[str, Comparison]
+    """For each figure, paired by image with the first model named."""
 
 
 @dataclass(frozen=True)
-class QuestionScores:
-    model: str
-    well_formed: Estimate
-    """The share that is one plain question. It says nothing of whether it fits the image."""
-    distinct: float
-    diversity: Estimate
-    diversity_against_first: Comparison | None
-    rubric: dict[str, Estimate] | None
-    """From 0 to 1 on each line, if the config file names a judge."""
+class Exam:
+    passed: bool
+    marks: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    name: str | None
+    """Of the judge, or of the file of ratings."""
+    exam: Exam | None
+    note: str | None
+    """Why ratings are missing, and how to get them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionSummary:
+    images_used: int
+    skipped: list[Skipped]
+    embedder: str
+    checker: str
+    judge: Judgement
+    models: list[QuestionScores]
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    name: str
+    model: str | None
+    """None if there was nothing to train on."""
+    pairs: int
+    questions: QuestionScores | None
+    benchmarks: dict[str, Score]
+    answers: Score | None
+    """The mean over the benchmarks."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    title: str
+    setup: dict[str, str]
+    arms: list[Arm]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    questions: int
+    spearman: float | None
+    """None for fewer than three questions, or where either side gave them all one level."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    rows: int
+    raters: dict[str, int]
+    """How many rows each has seen."""
+    verdicts: dict[str, int]
+    right: Estimate | None
+    """The share accepted as they stood."""
+    judge: dict[str, Agreement]
+    """Between the raters' mean and the judge, on each line."""

@@ -1,6 +1,7 @@
 """One strict settings model. A recipe is a set of values for it, so an ablation is one change."""
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -87,7 +88,9 @@ class Settings(Training):
 
     model: str | None = None
     max_image_tokens: ImageTokens | None = None
-    roles: dict[Literal["proposer", "rewriter", "answerer", "checker", "judge"], Role] = {}
+    roles: dict[
+        Literal["proposer", "rewriter", "answerer", "checker", "judge", "teacher"], Role
+    ] = {}
 
     server: Address | None = None
     api_key_env: Variable = "OPENAI_API_KEY"
@@ -108,6 +111,8 @@ class Settings(Training):
     """A folder of text files that replace the built-in prompts of the same names."""
 
     limit: PositiveInt | None = None
+    image_root: str | None = None
+    """Where a table's relative paths start, if not beside it."""
     held_out: Annotated[float, Field(ge=0, lt=1)] = 0.1
     split: Literal["scene", "subfolder"] = "scene"
     benchmark: str | None = None
@@ -134,8 +139,10 @@ class Settings(Training):
     gate: bool = True
     """Whether a round found worse is set aside. It is reported either way."""
 
-    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """Measures diversity in `eval questions`."""
+    embedder: str | None = None
+    """Measures diversity. By default the largest that fits."""
+    runs: Annotated[int, Field(ge=1, le=100)] = 1
+    """Of a benchmark, to be averaged."""
 
     def training(self) -> Training:
         return Training(**self.model_dump(include=set(Training.model_fields)))
@@ -155,7 +162,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "gate": False,
     },
 }
-_PATHS = ("prompts", "model", "weights", "embedder", "benchmark", "examples")
+_PATHS = ("prompts", "model", "weights", "embedder", "benchmark", "examples", "image_root")
 FULL_TUNING_RATE = 2e-5
 """An adapter's rate would wreck the weights themselves."""
 
@@ -166,6 +173,8 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     if config := given.pop("config", None):
         given = _read_config(Path(config)) | given
     given = {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
+    for role in ("judge", "teacher"):
+        _name_role(role, given)
     if given.get("tuning") == "full":
         given.setdefault("learning_rate", FULL_TUNING_RATE)
     try:
@@ -176,6 +185,21 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     if foreign := set(settings.checks) - set(usable):
         raise UserError(f"This recipe has no check {min(foreign)!r}. It has: {', '.join(usable)}.")
     return settings
+
+
+def _name_role(role: str, given: dict[str, Any]) -> None:
+    """Turn `--judge` and `--judge-server` into the table that a config file would have."""
+    model, server = given.pop(role, None), given.pop(f"{role}_server", None)
+    if not server and str(model).startswith(("http://", "https://")):
+        model, server = None, model
+    if (model or server) and isinstance(roles := given.setdefault("roles", {}), dict):
+        variable = f"{role.upper()}_API_KEY"
+        own_key = server and (server != given.get("server") or variable in os.environ)
+        roles[role] = {
+            "model": model,
+            "server": server,
+            "api_key_env": variable if own_key else None,
+        }
 
 
 def _read_config(path: Path) -> dict[str, Any]:

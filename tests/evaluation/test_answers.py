@@ -1,7 +1,7 @@
 import pytest
 
 from askance.evaluation.answers import mark
-from askance.pairs import Pair
+from askance.inputs.pairs import Pair
 
 
 @pytest.mark.parametrize(

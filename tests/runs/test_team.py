@@ -3,7 +3,6 @@
 import json
 from itertools import count
 
-import numpy as np
 import pytest
 from scripted import Scripted
 
@@ -77,29 +76,11 @@ def test_a_server_without_probabilities_proposes_and_answers_for_a_checker_with_
     assert {sample["answer"] for sample in round.samples} == {"purple"}
 
 
-def test_a_judge_without_probabilities_rates_each_question_blind(
-    serve, pictures, tmp_path, rows, monkeypatch
-):
-    class Flat:
-        def encode(self, texts, **_):
-            return np.ones((len(texts), 1))
-
-    monkeypatch.setattr("askance.commands.eval_questions.load_embedder", lambda name: Flat())
-    asker, judge = serve(name="secret-name"), serve(logprobs=False)
-    file = config(tmp_path, judge={"server": judge.url})
-    [scores] = askance.eval_questions(pictures, tmp_path / "out", server=asker.url, config=file)
-    asked = rows(tmp_path / "out/questions.jsonl")
-    dogs = sum("dog" in row["question"] for row in asked) / len(asked)
-    assert scores.rubric["spatial"].mean == pytest.approx(dogs) and dogs
-    assert scores.rubric["coverage"].mean == pytest.approx(0.4) and asked[0]["rating"]
-    assert not any("secret-name" in text for text in texts(judge))
-
-
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("[roles.checker]\nserver = 'http://127.0.0.1'\nmodle = 'a'", "Did you mean 'model'"),
-        ("[roles.critic]\nmodel = 'a'", "'checker' or 'judge'"),
+        ("[roles.critic]\nmodel = 'a'", "'judge' or 'teacher'"),
         ("[roles.checker]", "needs a model or a server"),
         ("server = 'localhost:8000'", "must look like http://"),
         ("api_key_env = 'sk-secret'", r"^(?!.*secret).*not the key"),
@@ -144,7 +125,9 @@ def test_each_rounds_adapter_is_loaded_into_the_server_and_again_after_a_restart
     first, second = evolve(server).rounds
     [(adapter, path)] = server.loaded.items()
     assert path == str(tmp_path / "run/round-1/model") and server.events == ["load", "load"]
-    assert set(proposers(server)) == {"served", adapter} and not script.tuned.prompts
+    assert set(proposers(server)) == {"served", adapter}
+    # Only the report's three raw questions an image, for each round, come from this process.
+    assert len(script.tuned.prompts) == 2 * 3 * 6
     assert second.kept and second.proposed_by == first.trained.model != second.checked_by
     assert {b["model"] for b in server.requests if "Review" in str(b)} == {"served"}
     assert read_card(tmp_path / "run/round-1/model")["trained_from"]["name"] == str(small["model"])

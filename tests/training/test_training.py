@@ -12,7 +12,7 @@ import askance
 from askance.engines.base import Prompt
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.sources import locate, read_card
-from askance.pairs import Pair
+from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.settings import Training, resolve
 from askance.training import loop, weights

@@ -11,7 +11,7 @@ from askance import disk
 from askance.commands.session import session
 from askance.engines.base import Engine
 from askance.engines.hosts import Roles
-from askance.pairs import Fault, Pair, by_image, identity, read_rows
+from askance.inputs.pairs import Fault, Pair, by_image, identity, read_rows
 from askance.questions.checks import Case, examine
 from askance.questions.filter import review
 from askance.questions.look import medium_of
@@ -26,6 +26,8 @@ from askance.runs.batch import store_each
 from askance.runs.context import calibrated, stored_self_test
 from askance.runs.team import Team
 from askance.settings import Settings
+
+SEVERAL = "not checked: it has several images"
 
 
 async def judge(pair: Pair, probes: Probes) -> Candidate:
@@ -49,8 +51,11 @@ async def _judge_image(brief: Brief, models: Roles[Engine], pairs: list[Pair]) -
     return [_verdict(candidate.reason, candidate.figures) for candidate in found]
 
 
-def check(qa: Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
-    rows = read_rows(qa, settings.limit)
+def check(qa: str | Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
+    rows = [
+        Fault(row.row, "", SEVERAL) if isinstance(row, Pair) and row.more else row
+        for row in read_rows(qa, out, settings.limit, settings.image_root)
+    ]
     pairs = [row for row in rows if isinstance(row, Pair)]
     settings = settings.model_copy(update={"rewrite": False})
     prompts, team = Prompts(settings.prompts), Team(settings)

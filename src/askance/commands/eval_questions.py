@@ -1,165 +1,158 @@
 """`eval questions`."""
 
-import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from statistics import fmean
+from random import Random
 from typing import Any
 
 from askance import disk
 from askance.commands.session import session
-from askance.engines.base import Engine, Prompt
-from askance.engines.hosts import Host, Roles
+from askance.engines.hosts import Host
+from askance.engines.server.served import Served
 from askance.errors import UserError
-from askance.evaluation.diversity import diversities, load_embedder
-from askance.evaluation.intervals import compare, estimate
-from askance.evaluation.judge import TOP, Rating, rate
-from askance.images.find import find_images
+from askance.evaluation import diversity
+from askance.evaluation.questioning import Entrant, score_questions
 from askance.images.views import View
-from askance.questions.form import flaw
+from askance.inputs.images import list_images, sources
+from askance.inputs.questions import holds_questions, read_questions
+from askance.inputs.reviews import row_id
+from askance.inputs.tables import RUBRIC
+from askance.options import Images
 from askance.questions.prompts import Prompts
-from askance.questions.propose import write_question
-from askance.questions.words import normal
 from askance.reports.pages import write_pages
 from askance.reports.progress import say
-from askance.results import Estimate, QuestionScores
-from askance.runs.batch import RowWork, store_each
-from askance.runs.pool import seeded_order, survey
-from askance.runs.store import Store
-from askance.runs.team import Team, recognise
-from askance.seeds import derive_seed, fingerprint
+from askance.reports.tables import question_table, say_table
+from askance.reports.verdicts import of_questions
+from askance.results import QuestionScores, QuestionSummary, Skipped
+from askance.runs.judging import Judging
+from askance.runs.pool import say_skipped
+from askance.runs.raw import Examiner, Sets
+from askance.runs.survey import Survey
+from askance.runs.team import Team, in_turn, release
 from askance.settings import Settings
 
-SAMPLES = 5
-OUTPUTS = ("questions.jsonl", "summary.json", "report.html", "report")
-
-
-Row = tuple[View, Any]
-
-
-async def _sample(
-    text: str, temperature: float, models: Roles[Engine], rows: list[Row]
-) -> list[str]:
-    """Raw questions: the same prompt, decoding and seeds for every model, and nothing forced."""
-    asked = (write_question(models.proposer, Prompt(text, (v,)), temperature, s) for v, s in rows)
-    return await asyncio.gather(*asked)
-
-
-async def _rate(prompts: Prompts, models: Roles[Engine], rows: list[Row]) -> list[Any]:
-    ratings = await asyncio.gather(*(rate(models.checker, v, q, prompts) for v, q in rows))
-    return [rating or {} for rating in ratings]
-
-
-def _stored(
-    host: Host, work: RowWork[Row], how: object, images: list[list[Row]], team: Team, store: Store
-) -> list[list[Any]]:
-    """The result of each row. `how` is whatever else decides it."""
-    recognise(host, store)
-    model = host.identity, host.max_image_tokens
-    keys = [
-        [fingerprint(model, how, view.digest, value) for view, value in rows] for rows in images
-    ]
-    missing = (
-        {key: row for key, row in zip(*image, strict=True) if store.note(key) is None}
-        for image in zip(keys, images, strict=True)
-    )
-    todo = list(filter(None, missing))
-    with team.workers(Roles.solo(host)) as workers:
-        for key, reason in store_each(workers, work, todo, store, host.name).items():
-            view = next(rows[key][0] for rows in todo if key in rows)
-            raise UserError(f"{host.name} gave no reply about {view.path}: {reason}.")
-    return [[store.note(key) for key in image] for image in keys]
-
-
-def _rubric(ratings: list[list[dict[str, int]]]) -> dict[str, Estimate] | None:
-    """Means by image, then over images. A rating that could not be read is left out."""
-    rated = list(filter(None, (list(filter(None, image)) for image in ratings)))
-    if not rated:
-        return None
-    return {
-        line: estimate([fmean(r[line] for r in image) / TOP for image in rated], range(len(rated)))
-        for line in Rating.model_fields
-    }
-
-
-def _score(
-    name: str,
-    sets: list[list[str]],
-    spread: list[float],
-    ratings: list[list[Any]],
-    first: list[float],
-) -> QuestionScores:
-    images = range(len(sets))
-    formed = [sum(flaw(question) is None for question in some) / SAMPLES for some in sets]
-    distinct = len({normal(question) for some in sets for question in some}) / (SAMPLES * len(sets))
-    paired = None if spread is first else compare(first, spread, images)
-    return QuestionScores(
-        name, estimate(formed, images), distinct, estimate(spread, images), paired, _rubric(ratings)
-    )
+OUTPUTS = ("questions.jsonl", "sheet.jsonl", "summary.json", "report.html", "report")
 
 
 def eval_questions(
-    images: Path, out: Path, settings: Settings, models: Sequence[str | None]
+    images: Images,
+    out: Path,
+    settings: Settings,
+    models: Sequence[str],
+    files: Sequence[str | Path],
+    ratings: str | Path | None,
 ) -> list[QuestionScores]:
-    paths, prompts, team = find_images(images), Prompts(settings.prompts), Team(settings)
-    waiting = team.contenders(models)
-    judge = team.role("judge") if "judge" in settings.roles else None
-    names, embedder = [host.name for host in waiting], load_embedder(settings.embedder)
+    listing = list_images(images, out, settings.limit, settings.image_root)
+    theirs: dict[str, dict[str, list[str]]] = {}
+    for file in dict.fromkeys([*filter(holds_questions, sources(images)), *files]):
+        for name, asked in read_questions(file, out, settings.image_root).items():
+            theirs[f"{name} in {file}" if name in theirs else name] = asked
+    prompts, team = Prompts(settings.prompts), Team(settings)
+    hosts = team.contenders([*models] or [settings.model] * (not theirs))
+    checker = team.referee(hosts)
+    judging = Judging(settings, team, ratings, out)
+
     with session(out, OUTPUTS, {"the command": "eval questions"}) as store:
-        found, skipped = survey(paths, store)
-        order = seeded_order(set(found), settings.seed)[: settings.limit]
-        views = [View(found[digest][0], digest) for digest in order]
-        seeds = [
-            [(view, derive_seed(settings.seed, view.digest, "raw", n)) for n in range(SAMPLES)]
-            for view in views
+        with Survey(listing.paths, settings.seed, out, store) as survey:
+            found = [entry.view for entry in survey.first(None if theirs else settings.limit)]
+        say_skipped(survey.skipped)
+        views = [v for v in found if all(v.digest in asked for asked in theirs.values())]
+        if not (views := views[: settings.limit]):
+            raise UserError("No image is both in IMAGES and in every file of questions.")
+        examiner = Examiner(settings, prompts, team, store)
+        entries: list[tuple[str, Sets]] = [
+            (name, [asked[view.digest] for view in views]) for name, asked in theirs.items()
         ]
-        how = prompts.fill("ask"), settings.temperature
-        # Each model is let go before the next is loaded.
-        asked = [
-            _stored(waiting.pop(0), partial(_sample, *how), how, seeds, team, store) for _ in names
-        ]
-        ratings: list[list[list[Any]]] = [[[None] * SAMPLES] * len(views)] * len(names)
-        if judge:
-            rubric, work = prompts.fill("judge", question=""), partial(_rate, prompts)
-            for model, sets in enumerate(asked):
-                rows = [[(view, q) for q in some] for view, some in zip(views, sets, strict=True)]
-                ratings[model] = _stored(judge, work, rubric, rows, team, store)
-        spreads = [diversities(embedder, sets) for sets in asked]
-        scores = [
-            _score(*model, spreads[0]) for model in zip(names, asked, spreads, ratings, strict=True)
-        ]
-        lines = (
-            {"image": str(view.path), "question": question, "model": name}
-            | ({"rating": rating or None} if judge else {})
-            for name, sets, rated in zip(names, asked, ratings, strict=True)
-            for view, *some in zip(views, sets, rated, strict=True)
-            for question, rating in zip(*some, strict=True)
-        )
-        disk.write_rows(out / "questions.jsonl", lines)
-        summary = {
-            "images_used": len(views),
-            "skipped": [asdict(entry) for entry in skipped],
-            "embedder": settings.embedder,
-            "judge": judge and judge.name,
-            "models": [asdict(score) for score in scores],
-        }
-        disk.write_json(out / "summary.json", summary)
-        shown = {view: {"sets": [sets[i] for sets in asked]} for i, view in enumerate(views)}
-        write_pages(out, "questions.html.jinja", views, shown.__getitem__, summary=summary)
-    for entry in skipped[:20]:
-        say(f"Skipped {entry.path}: {entry.reason}.", "yellow")
-    for score in scores:
-        spread = score.diversity
-        say(f"\n{score.model}", "bold")
-        say(f"  {score.well_formed.mean:.0%} well-formed, {score.distinct:.0%} distinct")
-        say(f"  diversity {spread.mean:.2f} (95% interval {spread.low:.2f} to {spread.high:.2f})")
-        if score.rubric:
-            say(
-                "  " + ", ".join(f"{line} {value.mean:.2f}" for line, value in score.rubric.items())
-            )
-        elif judge:
-            say(f"  None of {judge.name}'s ratings could be read. Name a better judge.", "yellow")
+        own = [(host.name, examiner.questions(host, views)) for host in in_turn(hosts, checker)]
+        summary = assess(out, examiner, views, [*own, *entries], checker, judging, survey.skipped)
+    say_table(question_table(summary.models))
+    for note in summary.notes:
+        say(f"\n{note}", "yellow")
     say(f"\nReport: {out / 'report.html'}", "bold")
-    return scores
+    return summary.models
+
+
+def assess(
+    out: Path,
+    examiner: Examiner,
+    views: Sequence[View],
+    entries: Sequence[tuple[str, Sets]],
+    checker: Host,
+    judging: Judging,
+    skipped: Sequence[Skipped] = (),
+) -> QuestionSummary:
+    """Measure and rate each system's questions, and write the results into `out`."""
+    pooled = [sorted({q for _, sets in entries for q in sets[i]}) for i in range(len(views))]
+    measured, notes = dict[str, dict[str, Any]](), []
+    if isinstance(checker, Served) and not checker.abilities.probabilities:
+        notes.append(
+            f"{checker.name} gives no log-probabilities, so the questions were not checked. Name "
+            "a model that does under [roles.checker] in the --config file."
+        )
+    else:
+        for view, *some in zip(
+            views, pooled, examiner.measures(checker, views, pooled), strict=True
+        ):
+            measured |= {row_id(view.digest, q): found for q, found in zip(*some, strict=True)}
+        release(checker)
+    judgement, ratings = judging.rate(examiner, views, pooled)
+
+    def row(name: str, view: View, question: str) -> dict[str, Any]:
+        id = row_id(view.digest, question)
+        said = {"image": str(view.path), "question": question, "id": id, "model": name}
+        return said | {"rating": ratings.get(id)} | measured.get(id, {})
+
+    name = examiner.settings.embedder or diversity.default_embedder()
+    embedder = diversity.load_embedder(name)
+    entrants = [
+        Entrant(
+            system,
+            [[row(system, view, q) for q in some] for view, some in zip(views, sets, strict=True)],
+            diversity.diversities(embedder, sets),
+        )
+        for system, sets in entries
+    ]
+    summary = QuestionSummary(
+        images_used=len(views),
+        skipped=list(skipped),
+        embedder=name,
+        checker=checker.name,
+        judge=judgement,
+        models=score_questions(entrants),
+        notes=[*filter(None, [judgement.note]), *notes],
+    )
+    _write(out, views, entrants, summary)
+    return summary
+
+
+def _write(
+    out: Path, views: Sequence[View], entrants: Sequence[Entrant], summary: QuestionSummary
+) -> None:
+    rows = [row for entrant in entrants for some in entrant.rows for row in some]
+    disk.write_rows(out / "questions.jsonl", rows)
+    disk.write_json(out / "summary.json", asdict(summary))
+    blind = {row["id"]: {key: row[key] for key in ("id", "image", "question")} for row in rows}
+    # A sheet that someone has begun to fill in is theirs.
+    sheet = out / "sheet.jsonl"
+    if not (
+        sheet.exists()
+        and any(f'"{line}"' in sheet.read_text("utf-8", "replace") for line in RUBRIC)
+    ):
+        disk.write_rows(sheet, Random(0).sample([blind[id] for id in sorted(blind)], len(blind)))
+    place = {view: index for index, view in enumerate(views)}
+
+    def entry(view: View) -> Mapping[str, Any]:
+        return {"sets": [(entrant.name, entrant.rows[place[view]]) for entrant in entrants]}
+
+    outcomes = sorted({row.get("reason") or "passes" for row in rows})
+    write_pages(
+        out,
+        "questions",
+        views,
+        entry,
+        summary=summary,
+        verdict=of_questions(summary),
+        table=question_table(summary.models),
+        filters={"model": [entrant.name for entrant in entrants], "outcome": outcomes},
+    )

@@ -4,10 +4,11 @@ import time
 from datetime import timedelta
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
-from askance.engines.hosts import Roles
-from askance.images.find import find_images
 from askance.images.views import View
+from askance.inputs.images import list_images
+from askance.options import Images
 from askance.questions.pipeline import ask_about
 from askance.questions.prompts import Prompts
 from askance.questions.records import Context, Findings, Task
@@ -15,26 +16,31 @@ from askance.questions.select import quotas
 from askance.reports.progress import progress, say
 from askance.results import Preview
 from askance.runs.context import read_examples
-from askance.runs.pool import survey
-from askance.runs.team import STAGES, Team
+from askance.runs.survey import Survey
+from askance.runs.team import Team
 from askance.settings import Settings
 from askance.workers.base import Here
 
 IMAGES = 6
 
 
-def preview(images: Path, settings: Settings) -> Preview:
+def preview(images: Images, settings: Settings) -> Preview:
     """Nothing is written. The self-test is left out, so the default thresholds apply. It runs in
     this process, so with Ray the estimate is for one worker."""
-    paths = find_images(images)
+    with TemporaryDirectory() as scratch:
+        return _preview(images, settings, Path(scratch))
+
+
+def _preview(images: Images, settings: Settings, scratch: Path) -> Preview:
+    paths = list_images(images, scratch, settings.limit, settings.image_root).paths
     prompts, examples = Prompts(settings.prompts), read_examples(settings)
     count = min(len(paths), settings.limit or len(paths))
     shares = [n for n in quotas(count, settings.pairs, settings.per_image) if n]
-    here = Here(Roles(*map(Team(settings).role, STAGES)))
+    here = Here(Team(settings).stages())
     # A GPU needs a full load for its rate to mean anything.
     tried = min(len(shares), IMAGES if here.width <= 8 else here.width)
-    found, _ = survey(Random(settings.seed).sample(paths, tried))
-    views = [View(path, digest) for digest, (path, _) in found.items()]
+    with Survey(Random(settings.seed).sample(paths, tried), settings.seed, scratch, None) as survey:
+        views = [found.view for found in survey.first()][:tried]
     context = Context(here.engines, settings, prompts, examples=examples)
 
     results: dict[View, Findings] = {}

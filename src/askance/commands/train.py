@@ -6,7 +6,7 @@ from askance.commands.session import session
 from askance.engines.embedded.local import Local
 from askance.engines.embedded.sources import read_card
 from askance.errors import UserError
-from askance.pairs import identity, read_rows, sound
+from askance.inputs.pairs import identity, read_lessons
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.terminal import say_how_to_compare
@@ -18,14 +18,8 @@ from askance.training.loop import CHECKPOINT
 OUTPUTS = ("*.safetensors", "*config.json", "tokenizer.json", "README.md", "checkpoint.pt")
 
 
-def train(qa: Path, out: Path, settings: Settings) -> Path:
-    rows = read_rows(qa, settings.limit)
-    wanted = [row for row in rows if row.row.get("kept") is not False]
-    if len(wanted) < len(rows):
-        say(f"Leaving out {len(rows) - len(wanted)} rows that `check` did not keep.")
-    if not wanted:
-        raise UserError(f"`check` kept no row of {qa}, so there is nothing to train on.")
-    pairs = sound(wanted, qa)
+def train(qa: str | Path, out: Path, settings: Settings) -> Path:
+    pairs = read_lessons(qa, out, settings.limit, settings.image_root)
     prompts, training = Prompts(settings.prompts), settings.training()
     check_processes(settings.processes, training)
     local = Local(settings.weights or settings.model, settings.max_image_tokens)

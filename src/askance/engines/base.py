@@ -93,6 +93,6 @@ def metered(tokens: Tokens) -> Iterator[None]:
         _METER.reset(before)
 
 
-def count_tokens(read: int, written: int) -> None:
+def count_tokens(read: int, written: int, seconds: float) -> None:
     if meter := _METER.get():
-        meter.add(Tokens(read, written))
+        meter.add(Tokens(read, written, seconds))

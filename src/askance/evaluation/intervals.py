@@ -7,15 +7,20 @@ from scipy.stats import t as student
 
 from askance.results import Comparison, Estimate
 
+Weights = Sequence[float] | None
 
-def estimate(values: Sequence[float], images: Sequence[object], least: float = 0) -> Estimate:
+
+def estimate(
+    values: Sequence[float], images: Sequence[object], least: float = 0, weights: Weights = None
+) -> Estimate:
     """The mean of values between `least` and 1, with a standard error clustered by image."""
     scores = np.asarray(values, dtype=float)
+    shares = np.ones(len(scores)) if weights is None else np.asarray(weights) / np.mean(weights)
     cluster = np.unique([str(image) for image in images], return_inverse=True)[1]
-    mean, count = float(scores.mean()), int(cluster.max()) + 1
+    mean, count = float(np.average(scores, weights=weights)), int(cluster.max()) + 1
     if count < 2:
         return Estimate(mean, least, 1.0)
-    residuals = np.bincount(cluster, scores - mean)
+    residuals = np.bincount(cluster, (scores - mean) * shares)
     error = np.sqrt((residuals**2).sum() * count / (count - 1)) / len(scores)
     # Images that all agree by luck would give no width at all. Allow for half a row's worth.
     reach = float(student.ppf(0.975, count - 1) * max(error, 0.5 / len(scores)))
@@ -23,8 +28,12 @@ def estimate(values: Sequence[float], images: Sequence[object], least: float = 0
 
 
 def compare(
-    before: Sequence[float], after: Sequence[float], images: Sequence[object]
+    before: Sequence[float],
+    after: Sequence[float],
+    images: Sequence[object],
+    weights: Weights = None,
 ) -> Comparison:
     """Two models' scores on the same rows."""
-    change = estimate([new - old for old, new in zip(before, after, strict=True)], images, -1)
-    return Comparison(len(before), float(np.mean(before)), float(np.mean(after)), change)
+    changes = [new - old for old, new in zip(before, after, strict=True)]
+    old, new = (float(np.average(scores, weights=weights)) for scores in (before, after))
+    return Comparison(len(before), old, new, estimate(changes, images, -1, weights))

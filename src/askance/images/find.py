@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from askance.disk import LOCK
+from askance.disk import OWN
 from askance.errors import UserError
 from askance.images.likeness import likeness
-from askance.images.read import read_image
+from askance.images.read import page_frames, read_image
 
 SUFFIXES = {".jpg", ".jpeg", ".mpo", ".png", ".apng", ".webp", ".heic", ".heif", ".avif"}
 SUFFIXES |= {".tif", ".tiff", ".gif", ".bmp"}
@@ -19,37 +19,48 @@ SUFFIXES |= {".tif", ".tiff", ".gif", ".bmp"}
 class Identity:
     digest: str
     likeness: str
+    pages: int = 1
 
 
-def find_images(root: Path) -> list[Path]:
-    if not root.exists():
-        raise UserError(f"{root} does not exist. Give a folder of images.")
-    paths = [root.absolute()] if root.is_file() else sorted(_walk(root.resolve()))
-    if not paths:
-        raise UserError(
-            f"{root} holds no images. Give a folder with files ending in "
-            f"{', '.join(sorted(SUFFIXES))}; subfolders are searched too."
-        )
-    return paths
+LITTER = {
+    "__MACOSX",
+    "@eaDir",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "#recycle",
+    "lost+found",
+}
 
 
-def _walk(root: Path) -> Iterator[Path]:
+def is_image_name(name: str) -> bool:
+    return not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES
+
+
+def images_under(root: Path) -> list[Path]:
+    return [Path(name) for name in sorted(_walk(str(root.resolve())))]
+
+
+def _walk(root: str) -> Iterator[str]:
+    def refuse(error: OSError) -> None:
+        raise UserError(f"{error.filename} cannot be searched: {error.strerror}.")
+
     seen = set()
-    for folder, folders, names in os.walk(root, followlinks=True):
+    for folder, folders, names in os.walk(root, onerror=refuse, followlinks=True):
         real = os.path.realpath(folder)
-        if real in seen:
+        # A link to a folder above would loop, by way of everything else that is in it.
+        above = folder != root and Path(root).is_relative_to(real)
+        if real in seen or above or (OWN in names and folder != root):
             folders.clear()
             continue
         seen.add(real)
-        thumbnails = "report" if LOCK in names else None
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != thumbnails)
-        for name in names:
-            if not name.startswith(".") and Path(name).suffix.lower() in SUFFIXES:
-                yield Path(folder, name)
+        folders[:] = sorted(name for name in folders if name[0] != "." and name not in LITTER)
+        yield from (f"{folder}{os.sep}{name}" for name in names if is_image_name(name))
 
 
 def identify(path: Path) -> Identity:
     """Decode the file, if only coarsely, so that a broken one is found before a model runs."""
-    small = read_image(path, at_least=64)
+    frames = page_frames(path)
+    small = read_image(path, 64 * 64, frames[0])
     with path.open("rb") as file:
-        return Identity(hashlib.file_digest(file, "sha256").hexdigest()[:32], likeness(small))
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    return Identity(digest, likeness(small), len(frames))

@@ -13,7 +13,7 @@ Box = tuple[float, float, float, float]
 WHOLE: Box = (0, 0, 1, 1)
 
 # An image's views are encoded together, so a few decoded originals serve all of them.
-_recent = lru_cache(maxsize=4)(lambda path, digest: read_image(path))
+_recent = lru_cache(maxsize=4)(lambda path, digest, area: read_image(path, area))
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,12 @@ class View:
     def crop(self, box: Box) -> "View":
         return replace(self, box=box)
 
-    def pixels(self) -> Image.Image:
-        image: Image.Image = _recent(self.path, self.digest)
+    def pixels(self, area: int | None = None) -> Image.Image:
+        """With `area`, it may be smaller than the original, but has at least that many pixels."""
+        left, top, right, bottom = self.box
+        share = min(0.5, (right - left) * (bottom - top))  # The whole and its halves then share.
+        image: Image.Image = _recent(self.path, self.digest, area and area / share)
         if self.box != WHOLE:
-            left, top, right, bottom = self.box
             width, height = image.size
             image = image.crop((left * width, top * height, right * width, bottom * height))
         return ImageOps.mirror(image) if self.mirrored else image

@@ -68,7 +68,10 @@ def chosen(text: str, choices: Sequence[str]) -> str | None:
     picked = {"".join(groups).upper() for groups in marked} & set(letters)
     if len(picked) > 1 or re.search(r"\b[A-Z]\)? (?:or|and) \(?[A-Z]\b", text):
         return None
-    return choices[letters.index(picked.pop())] if picked else sole_option(text, choices)
+    if picked:
+        return choices[letters.index(picked.pop())]
+    last = re.search(rf"(?<!not) ([{letters}])\W*$", text)  # "I would say B."
+    return sole_option(text, choices) or (choices[letters.index(last[1])] if last else None)
 
 
 def same_answer(first: str, second: str, question: str = "") -> bool:

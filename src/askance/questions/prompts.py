@@ -44,7 +44,8 @@ class Prompts:
     def answering(self, question: str, choices: Sequence[str] = ()) -> str:
         """The one wording under which questions are answered, taught and scored."""
         if not choices:
-            return self.fill("answer", question=question)
+            instruction = self.fill("answer", question="").strip()  # An export's rows have it.
+            return self.fill("answer", question=question.removesuffix(instruction).strip())
         lines = (
             f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, choices, strict=False)
         )

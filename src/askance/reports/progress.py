@@ -14,21 +14,30 @@ LOG_EVERY = 30
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def say(message: str, style: str | None = None) -> None:
+def printable(text: str) -> str:
     """File names and model text may hold escape codes, which must not reach the terminal."""
-    console.print("".join(c if c.isprintable() or c == "\n" else "?" for c in message), style=style)
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
+def say(message: str, style: str | None = None) -> None:
+    console.print(printable(message), style=style)
 
 
 @contextmanager
 def progress(label: str, total: int, unit: str, done: int = 0) -> Iterator[Callable[[], None]]:
     """Yield a function to call once for each finished unit. `done` counts toward no rate."""
-    columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}")
+    columns = (
+        TextColumn("{task.fields[label]}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.description}"),
+    )
     began = logged = time.monotonic()
     count = 0
     with Progress(
         *columns, console=console, disable=not console.is_terminal or done == total
     ) as bar:
-        task = bar.add_task(unit, total=total, completed=done)
+        task = bar.add_task(unit, total=total, completed=done, label=printable(label))
 
         def advance() -> None:
             nonlocal count, logged

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from askance.reports.progress import say
-from askance.results import Comparison, Round, SelfTest, Summary
+from askance.results import Comparison, ModelScores, Round, SelfTest, Summary
 
 MEASURES = {
     "agreement": "agreement with held-out checked answers",
@@ -20,6 +20,18 @@ def describe(result: Comparison) -> str:
         f"{100 * change.mean:+.1f} points "
         f"(95% interval {100 * change.low:+.1f} to {100 * change.high:+.1f})"
     )
+
+
+def say_scores(result: ModelScores) -> None:
+    say(f"\n{result.model}, at {result.max_image_tokens} tokens an image", "bold")
+    for kind, score in {"all rows": result.overall, **result.by_kind}.items():
+        accuracy = score.accuracy
+        alone = f"{accuracy.mean:.1%} on {score.rows} rows"
+        alone += f" (95% interval {accuracy.low:.1%} to {accuracy.high:.1%})"
+        said = describe(score.against_first) if score.against_first else alone
+        say(f"  {kind}: {said}; {score.unparsed} unparsed")
+    if (runs := result.overall.runs)[1:]:
+        say(f"  The mean of {len(runs)} runs: {', '.join(f'{run:.1%}' for run in runs)}")
 
 
 def say_counts(counts: Mapping[str, int]) -> None:
@@ -40,7 +52,7 @@ def say_how_to_compare(base: str, tuned: Path, out: Path, tokens: int) -> None:
     say(f"Next, compare it with its base on labels of your own: askance {shlex.join(command)}")
 
 
-def say_summary(summary: Summary, images: Path, out: Path) -> None:
+def say_summary(summary: Summary, out: Path) -> None:
     for round in summary.rounds:
         _say_round(round)
     if summary.self_test:
@@ -59,7 +71,7 @@ def say_summary(summary: Summary, images: Path, out: Path) -> None:
         command = ["train", str(out / "round-1" / "questions.jsonl"), "--model"]
         command += ["ITS-WEIGHTS" if served else model, "--max-image-tokens", str(tokens)]
         say(f"Next, train on them: askance {shlex.join([*command, '--out', f'{out}-model'])}")
-        say(f"Or go round again: repeat this command on {images} with `evolve` in place of `ask`.")
+        say("Or go round again: repeat this command with `evolve` in place of `ask`.")
 
 
 def _say_round(round: Round) -> None:

@@ -1,9 +1,10 @@
 """From settings to what the method needs: the user's examples, and thresholds for this model."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from pydantic import TypeAdapter
 
@@ -11,7 +12,9 @@ from askance.engines.base import Engine, Refused
 from askance.engines.hosts import Roles
 from askance.errors import UserError
 from askance.images.views import View
-from askance.pairs import read_objects
+from askance.inputs.conversations import exchanges
+from askance.inputs.rows import QUESTION_COLUMNS
+from askance.inputs.tables import read_table
 from askance.questions.calibration import self_test
 from askance.questions.look import measured_scene
 from askance.questions.probes import Probes
@@ -31,27 +34,41 @@ def read_examples(settings: Settings) -> tuple[str, ...]:
     """Only the questions are used, so a row needs no image and no answer."""
     if not settings.examples:
         return ()
-    questions = (row.get("question") for row in read_objects(Path(settings.examples)).values())
+    questions: list[object] = []
+    for where, record in read_table(settings.examples, QUESTION_COLUMNS):
+        try:
+            questions += (row.get("question") for row in exchanges(record))
+        except (ValueError, TypeError) as error:
+            raise UserError(f"{settings.examples}, {where}: {error}.") from None
     found = tuple(" ".join(q.split())[:300] for q in questions if isinstance(q, str) and q.strip())
     if not found:
         raise UserError(f"No row of {settings.examples} has a `question`.")
     return found
 
 
-def stored_self_test(store: Store) -> SelfTest | None:
-    found = store.note("self-test")
+def stored_self_test(store: Store, key: str = "self-test") -> SelfTest | None:
+    found = store.note(key)
     return _SELF_TEST.validate_python(found) if found else None
 
 
 def calibrated(
-    brief: Brief, workers: Workers, views: Sequence[View], store: Store, strict: bool = True
+    brief: Brief,
+    workers: Workers,
+    views: Sequence[View],
+    store: Store,
+    strict: bool = True,
+    among: int = 0,
+    key: str = "self-test",
 ) -> Brief:
     """With the run's thresholds, set on its first images. Only a run that has outgrown a small
-    self-test takes another, which then applies to the images still to come."""
-    lot = LARGE_LOT if len(views) >= 1000 else max(3, min(8, len(views) // 6))
-    lots, result = views[: 2 * lot], stored_self_test(store)
+    self-test takes another, which then applies to the images still to come. The `views`
+    may be only the first `among` many."""
+    images = max(among, len(views))
+    lot = LARGE_LOT if images >= 1000 else max(3, min(8, images // 6))
+    lots, result = views[: 2 * lot], stored_self_test(store, key)
     if result is None or len(lots) // 2 > 2 * result.images:
         say(f"Self-test on {len(lots)} images, to set the thresholds for this model.")
+        began = time.monotonic()
         try:
             result = workers.once(partial(_self_test, brief, lots, strict))
         except Refused:
@@ -60,7 +77,8 @@ def calibrated(
                 result = workers.once(partial(_self_test, brief, lots, strict))
             except Refused as error:
                 raise UserError(f"The self-test failed: {error}.") from None
-        store.set_note("self-test", _SELF_TEST.dump_python(result, mode="json"))
+        result = replace(result, seconds=round(time.monotonic() - began, 1))
+        store.set_note(key, _SELF_TEST.dump_python(result, mode="json"))
     return partial(brief, thresholds=result.thresholds)
 
 

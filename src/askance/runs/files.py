@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from askance import disk
+from askance.inputs.reviews import row_id
 from askance.questions.records import Candidate
 from askance.runs.asking import Asked, Results
 
@@ -28,6 +29,7 @@ def _row(asked: Asked, candidate: Candidate) -> dict[str, Any]:
         "image": str(asked.view.path),
         "question": candidate.question,
         "answer": candidate.answer,
+        "id": row_id(asked.view.digest, candidate.question),
         "kind": candidate.kind,
         "proposal": candidate.proposal,
         "proposal_answer": candidate.proposal_answer,

@@ -1,12 +1,12 @@
 """After training: is the new model better, worse or undecided against the one it came from?"""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 from askance.engines.hosts import Host
+from askance.evaluation.accuracy import row_weights
 from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare
-from askance.pairs import Pair
+from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.results import Comparison
@@ -30,8 +30,8 @@ def compare_models(
             for host in (before, after)
         ]
         rows = [
-            (old.correct, new.correct, pair.view.digest)
-            for old, new, pair in zip(*marks, pairs, strict=True)
+            (old.score, new.score, pair.view.digest, weight)
+            for old, new, pair, weight in zip(*marks, pairs, row_weights(pairs), strict=True)
             if isinstance(old, Marked) and isinstance(new, Marked)
         ]
         if len(rows) < len(pairs):
@@ -39,11 +39,3 @@ def compare_models(
         if rows:
             comparisons[name] = compare(*zip(*rows, strict=True))
     return comparisons
-
-
-def verdict(comparisons: Mapping[str, Comparison]) -> Literal["better", "worse", "undecided"]:
-    """Worse on any exam is worse. Where there are labels from outside, only they can say better."""
-    if any(result.verdict == "worse" for result in comparisons.values()):
-        return "worse"
-    deciding = comparisons.get("benchmark") or comparisons.get("agreement")
-    return deciding.verdict if deciding else "undecided"

@@ -1,22 +1,39 @@
 """What a round's model is taught, and what it is examined on."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 from random import Random
 from statistics import median
 
 from askance.engines.base import Prompt
-from askance.pairs import Pair
+from askance.inputs.pairs import DROPPED, Pair
+from askance.inputs.reviews import Reviews, row_id
 from askance.questions.answer import APART, ONE_SIDE
 from askance.questions.compose import worded
 from askance.questions.prompts import Prompts
 from askance.questions.reading import read
+from askance.questions.records import Candidate
 from askance.runs.asking import Asked
 from askance.settings import Settings
 from askance.training.examples import Example, to_examples
 
 DRILLS = 4
 """For each image: at most this many things, and as many pairs, each in two wordings."""
+
+
+def reviewed(results: Iterable[Asked], reviews: Reviews) -> list[Asked]:
+    def amend(asked: Asked, row: Candidate) -> Candidate:
+        said = reviews.amend(row_id(asked.view.digest, row.question), row.question, row.answer)
+        if said == (row.question, row.answer):
+            return row
+        # Its proposal may be the same question, and would be taught with the old answer.
+        row = replace(row, proposal_answer="")
+        return replace(row, question=said[0], answer=said[1]) if said else row.rejected(DROPPED)
+
+    if not reviews.by_row:
+        return list(results)
+    return [replace(a, candidates=[amend(a, row) for row in a.candidates]) for a in results]
 
 
 def kept_pairs(results: Iterable[Asked]) -> list[Pair]:

@@ -6,8 +6,9 @@ from functools import partial
 
 from askance.engines.base import Engine
 from askance.engines.hosts import Host, Roles
-from askance.evaluation.answers import Marked, mark, reply_to
-from askance.pairs import Pair, by_image
+from askance.errors import UserError
+from askance.evaluation.answers import Marked, mark, reply_to, request
+from askance.inputs.pairs import Pair, by_image
 from askance.questions.prompts import Prompts
 from askance.runs.batch import store_each
 from askance.runs.store import Store
@@ -15,23 +16,46 @@ from askance.runs.team import Team
 from askance.seeds import fingerprint
 
 
-async def _answer(prompts: Prompts, models: Roles[Engine], pairs: Sequence[Pair]) -> list[str]:
-    return await asyncio.gather(*(reply_to(models.answerer, pair, prompts) for pair in pairs))
+async def _answer(
+    prompts: Prompts, run: int, models: Roles[Engine], pairs: Sequence[Pair]
+) -> list[str]:
+    return await asyncio.gather(*(reply_to(models.answerer, pair, prompts, run) for pair in pairs))
 
 
 def stored_marks(
-    host: Host, team: Team, pairs: Sequence[Pair], prompts: Prompts, store: Store, label: str
+    host: Host,
+    team: Team,
+    pairs: Sequence[Pair],
+    prompts: Prompts,
+    store: Store,
+    label: str,
+    run: int = 0,
 ) -> list[Marked | str]:
     """A row that got no reply has the reason in its place."""
     model = host.identity, host.max_image_tokens
     keys = [
-        f"reply {fingerprint(model, p.view.key, prompts.answering(p.question, p.choices))}"
+        f"reply {fingerprint(model, run, [v.key for v in p.views], request(p, prompts).text)}"
         for p in pairs
     ]
     missing = {key: pair for key, pair in zip(keys, pairs, strict=True) if store.note(key) is None}
     names, todo = list(missing), list(missing.values())
     groups = [{names[index]: todo[index] for index in group} for group in by_image(todo)]
     with team.workers(Roles.solo(host)) as workers:
-        failed = store_each(workers, partial(_answer, prompts), groups, store, label)
+        failed = store_each(workers, partial(_answer, prompts, run), groups, store, label)
     rows = zip(pairs, keys, strict=True)
     return [failed.get(key) or mark(pair, store.note(key)) for pair, key in rows]
+
+
+def every_mark(
+    host: Host, team: Team, pairs: Sequence[Pair], prompts: Prompts, store: Store, runs: int
+) -> list[list[Marked]]:
+    """By run and row. A score over only some of the rows would mislead, so a gap is an error."""
+    found = [stored_marks(host, team, pairs, prompts, store, host.name, n) for n in range(runs)]
+    for marks in found:
+        for pair, reason in zip(pairs, marks, strict=True):
+            if isinstance(reason, str):
+                raise UserError(
+                    f"{host.name} cannot be scored without a reply about {pair.view.path}: "
+                    f"{reason}. The other replies are saved: try again, or remove its rows."
+                )
+    return [[mark for mark in marks if isinstance(mark, Marked)] for marks in found]

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from askance.errors import UnreadableImage, UserError
-from askance.images.find import Identity, identify
+from askance.errors import UserError
 from askance.images.likeness import scenes
 from askance.images.views import View
 from askance.questions.select import quotas
-from askance.reports.progress import progress, say
+from askance.reports.progress import say
 from askance.results import Skipped
 from askance.runs.store import Store
+from askance.runs.survey import Found, Survey
 from askance.seeds import fingerprint
 from askance.settings import Settings
 
@@ -44,36 +43,49 @@ class Pool:
         return [(view, shares[view]) for view in self.views if shares.get(view)]
 
 
-def gather(root: Path, paths: Sequence[Path], settings: Settings, store: Store) -> Pool:
+def gather(root: Path, survey: Survey, settings: Settings, store: Store) -> Pool:
     """Images that the run knows keep their place and side; new ones follow in seeded order."""
-    found, skipped = survey(paths, store)
     known = store.images()
+    placed = {digest for digest, *_ in known}
+    found = {entry.view.digest: entry for entry in survey.first(settings.limit, placed)}
     order = [digest for digest, *_ in known if digest in found]
-    fresh = seeded_order(set(found) - set(order), settings.seed)
+    fresh = [digest for digest in found if digest not in placed]
     fresh = fresh[: settings.limit and max(0, settings.limit - len(order))]
-    rows = [(d, found[d][1].likeness, _subfolder(root, found[d][0])) for d in fresh]
-    sides = _split(known, rows, settings)
-    store.add_images((d, sides[d], like, folder) for d, like, folder in rows if d in sides)
+    rows = [(d, found[d].likeness, _group(root, found[d], settings.split)) for d in fresh]
+    # The first images of a large folder set the thresholds, before there is a split.
+    sides = _split(known, rows[::-1] if survey.large else rows, settings)
+    store.add_images((d, sides[d], like, group) for d, like, group in rows if d in sides)
     bridge = "resembles both a held-out image and a training image"
-    skipped += [Skipped(path=str(found[d][0]), reason=bridge) for d in fresh if d not in sides]
-    for entry in skipped[:20]:
-        say(f"Skipped {entry.path}: {entry.reason}.", "yellow")
+    skipped = survey.skipped + [
+        Skipped(path=str(found[d].view.path), reason=bridge) for d in fresh if d not in sides
+    ]
+    say_skipped(skipped)
     used = [digest for digest in order + fresh if digest in sides][: settings.limit]
     held_out = frozenset(digest for digest in used if sides[digest])
-    return Pool([View(found[digest][0], digest) for digest in used], held_out, skipped)
+    return Pool([found[digest].view for digest in used], held_out, skipped)
 
 
-def apart_from(pool: Pool, benchmark: Sequence[Path], store: Store) -> Pool:
+def say_skipped(skipped: Sequence[Skipped]) -> None:
+    for entry in skipped[:20]:
+        say(f"Skipped {entry.path}: {entry.reason}.", "yellow")
+    if skipped[20:]:
+        say(f"Skipped {len(skipped) - 20} more files, which summary.json names.", "yellow")
+
+
+def resembling(ours: Sequence[View], theirs: Sequence[View], store: Store) -> set[str]:
+    """The digests of our images that are among theirs, or near-duplicates of those."""
+    paths = sorted({view.path for view in (*ours, *theirs)})
+    with Survey(paths, 0, store.path.parent, store) as survey:
+        found = survey.first()
+    labels = scenes([entry.likeness for entry in found])
+    scene = {entry.view.digest: label for entry, label in zip(found, labels, strict=True)}
+    used = {scene.get(view.digest) for view in theirs}
+    return {view.digest for view in ours if scene.get(view.digest) in used}
+
+
+def apart_from(pool: Pool, benchmark: Sequence[View], store: Store) -> Pool:
     """Also hold out the images that a benchmark uses, and their near-duplicates."""
-    theirs = [identity.likeness for _, identity in survey(benchmark, store)[0].values()]
-    ours = {digest: like for digest, _, like, _ in store.images()}
-    labels = scenes([*theirs, *(ours[view.digest] for view in pool.views)])
-    used = set(labels[: len(theirs)])
-    shared = {
-        v.digest
-        for v, label in zip(pool.views, labels[len(theirs) :], strict=True)
-        if label in used
-    }
+    shared = resembling(pool.views, benchmark, store)
     if shared:
         say(
             f"{len(shared)} images are in the benchmark or look like one that is: holding them out."
@@ -86,54 +98,12 @@ def apart_from(pool: Pool, benchmark: Sequence[Path], store: Store) -> Pool:
     return pool
 
 
-def seeded_order(digests: set[str], seed: int) -> list[str]:
-    return sorted(digests, key=lambda digest: fingerprint(seed, digest))
-
-
-def survey(
-    paths: Sequence[Path], store: Store | None = None
-) -> tuple[dict[str, tuple[Path, Identity]], list[Skipped]]:
-    """The usable files by digest, and the others with their reasons."""
-    cached, new = store.files() if store else {}, {}
-
-    def examine(path: Path) -> Identity | str:
-        try:
-            status = path.stat()
-            key = str(path), f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-            if key not in cached:
-                new[key] = astuple(identify(path))
-            return Identity(*cached.get(key) or new[key])
-        except UnreadableImage as error:
-            return error.reason
-        except OSError as error:
-            return f"cannot be opened ({error.strerror})"
-
-    found: dict[str, tuple[Path, Identity]] = {}
-    skipped = []
-    with ThreadPoolExecutor(4) as threads, progress("reading", len(paths), "files") as advance:
-        for path, result in zip(paths, threads.map(examine, paths), strict=True):
-            if isinstance(result, str):
-                skipped.append(Skipped(path=str(path), reason=result))
-            elif result.digest in found:
-                skipped.append(
-                    Skipped(path=str(path), reason=f"a copy of {found[result.digest][0]}")
-                )
-            else:
-                found[result.digest] = path, result
-            advance()
-    if store:
-        store.add_files(new)
-    if not found:
-        raise UserError(
-            f"None of the {len(paths)} image files can be used. The first, {skipped[0].path}, is "
-            f"{skipped[0].reason}. Replace them, or give another folder."
-        )
-    return found, skipped
-
-
-def _subfolder(root: Path, path: Path) -> str:
+def _group(root: Path, found: Found, split: str) -> str:
+    """Shared by images that must stay on one side, as the pages of one document do."""
+    if split == "scene":
+        return found.document
     # A digest, because SQLite takes only names that are valid UTF-8.
-    return fingerprint(path.relative_to(root.resolve()).parts[:-1][:1] if root.is_dir() else ())
+    return fingerprint(found.origin.relative_to(root).parts[:-1][:1])
 
 
 def _split(
@@ -144,8 +114,8 @@ def _split(
     if not fresh:
         return sides
     everything = [(digest, like, folder) for digest, _, like, folder in known] + fresh
-    together = [folder for *_, folder in everything] if settings.split == "subfolder" else None
-    if together and len(set(together)) < 2 and settings.held_out:
+    together = [group for *_, group in everything]
+    if settings.split == "subfolder" and len(set(together)) < 2 and settings.held_out:
         raise UserError("--split subfolder needs images in at least two subfolders.")
     groups = defaultdict(list)
     labels = scenes([like for _, like, _ in everything], together)

@@ -1,6 +1,8 @@
 """The loop: ask, train, gate, and ask again with the model that came out best."""
 
 import shutil
+import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -10,20 +12,24 @@ from pydantic import TypeAdapter
 
 from askance import disk
 from askance.engines.embedded.sources import read_card
-from askance.engines.hosts import Host, Roles
-from askance.pairs import Pair
+from askance.engines.hosts import Host
+from askance.images.views import View
+from askance.inputs.pairs import Pair
+from askance.inputs.reviews import Reviews
 from askance.questions.prompts import Prompts
 from askance.questions.records import Context
-from askance.results import Round, Trained, Weights
+from askance.questions.select import quotas
+from askance.results import Round, Trained, Weights, overall
 from askance.runs import gate
-from askance.runs.asking import Asker, Brief
+from askance.runs.asking import Asked, Asker, Brief, Results, waves
 from askance.runs.context import calibrated
 from askance.runs.files import write_round
-from askance.runs.lessons import easy_pairs, kept_pairs, lessons
+from askance.runs.lessons import easy_pairs, kept_pairs, lessons, reviewed
 from askance.runs.pool import Pool
+from askance.runs.raw import Examiner
 from askance.runs.store import Store
 from askance.runs.summarise import summarise
-from askance.runs.team import STAGES, Team
+from askance.runs.team import Team
 from askance.seeds import derive_seed
 from askance.settings import Settings, Training
 from askance.training.examples import Example
@@ -31,6 +37,8 @@ from askance.training.job import Job
 from askance.workers.base import Workers
 
 _TRAINED = TypeAdapter(Trained)
+SHOWN_IMAGES, SHOWN_QUESTIONS = 6, 3
+"""For the report, from each model."""
 
 
 def _weights(host: Host) -> Weights:
@@ -43,16 +51,18 @@ class Run:
     settings: Settings
     prompts: Prompts
     examples: tuple[str, ...]
-    benchmark: list[Pair]
+    benchmark: Sequence[Pair]
     team: Team
     store: Store
     pool: Pool
 
     def __post_init__(self) -> None:
         self.base = self.best = _weights(self.team.base)
-        banked = self.settings.grounding == "stated" and self.settings.rewrite
-        self.asker = Asker(self.store, len(self.pool.views), self.pool.held_out, banked)
+        self._banked = self.settings.grounding == "stated" and self.settings.rewrite
+        self.asker = Asker(self.store, len(self.pool.views), self.pool.held_out, self._banked)
         self.rounds: list[Round] = []
+        self.reached = self.store.last_round() if self.store.note("round 1") else 0
+        """The round that earlier invocations of `evolve` got to."""
 
     def evolve(self, rounds: int) -> None:
         for _ in range(rounds):
@@ -72,26 +82,56 @@ class Run:
         The test set is frozen in round 1, so that every model sits the same one.
         """
         number = len(self.rounds) + 1
-        hosts = Roles(*map(self.team.role, STAGES))
-        evolved = self.best != self.base and "proposer" not in self.settings.roles
-        by = replace(hosts.map(_weights), proposer=self.best) if evolved else hosts.map(_weights)
+        results = self._ask(self.pool.quotas(self.settings, with_held_out=number == 1))
+        write_round(self.out, number, results)
+        by = replace(self.team.stages().map(_weights), proposer=self._proposer)
+        self.rounds.append(summarise(number, results, by, self.store.seconds(number)))
+        return self.rounds[-1]
 
+    def head_start(self, images: int) -> set[str]:
+        """Ask about this pool, the first of so many `images`, while the others are being read.
+
+        What is found for an image of the first wave depends on no other, so the run takes it up.
+        """
+        shares = quotas(images, self.settings.pairs, self.settings.per_image)
+        wave = next(waves(len(self.pool.views), self._banked))
+        self._ask([(self.pool.views[at], shares[at]) for at in wave if shares[at]], images)
+        return self.asker.newly_asked
+
+    @property
+    def _proposer(self) -> Weights:
+        return (
+            _weights(self.team.role("proposer")) if "proposer" in self.settings.roles else self.best
+        )
+
+    def _ask(self, wanted: Sequence[tuple[View, int]], among: int = 0) -> Results:
         def prepare() -> tuple[Workers, Brief]:
-            proposer = self.team.proposer(self.out / self.best.name) if evolved else hosts.proposer
-            workers = stack.enter_context(self.team.workers(replace(hosts, proposer=proposer)))
+            hosts = self.team.stages()
+            if self._proposer != _weights(hosts.proposer):
+                hosts = replace(hosts, proposer=self.team.proposer(self.out / self.best.name))
+            workers = stack.enter_context(self.team.workers(hosts))
             brief: Brief = partial(
                 Context, settings=self.settings, prompts=self.prompts, examples=self.examples
             )
             if self.settings.grounding == "measured":
-                brief = calibrated(brief, workers, self.pool.side(held_out=False), self.store)
+                views = self.pool.side(held_out=False)
+                brief = calibrated(brief, workers, views, self.store, among=among)
             return workers, brief
 
-        wanted = self.pool.quotas(self.settings, with_held_out=number == 1)
         with ExitStack() as stack:
-            results = self.asker.ask(by.proposer.identity, wanted, prepare)
-        write_round(self.out, number, results)
-        self.rounds.append(summarise(number, results, by, self.store.seconds(number)))
-        return self.rounds[-1]
+            return self.asker.ask(self._proposer.identity, wanted, prepare)
+
+    def taught(self, number: int) -> list[Asked]:
+        """A round's training images, with what `askance review` changed."""
+        results = (asked for asked in self.asker.rounds[number - 1] if not asked.held_out)
+        return reviewed(results, Reviews(self.out))
+
+    def side_by_side(self) -> dict[View, dict[str, list[str]]]:
+        """Raw questions about a few images, from M0 and from each round's model."""
+        notes = (self.store.note(f"round {r.number}") for r in self.rounds if r.trained)
+        models = {name: asked for note in notes for name, asked in note["raw"].items()}
+        shown = [v for v in self.pool.views if any(v.digest in some for some in models.values())]
+        return {v: {name: some.get(v.digest, []) for name, some in models.items()} for v in shown}
 
     def _folder(self, weights: Weights) -> Path | None:
         return None if weights == self.base else self.out / weights.name
@@ -111,32 +151,47 @@ class Run:
         if done and (self.store.last_round() > number or set(unseen) <= set(done["taught"])):
             return _TRAINED.validate_python(done["trained"])
 
-        taught, name, local = list(unseen.values()), f"round-{number}/model", self.team.local
+        reviews, local, name = Reviews(self.out), self.team.local, f"round-{number}/model"
+        taught = reviewed(unseen.values(), reviews)
         examples = lessons(
             taught, self.settings, self.prompts, derive_seed(self.settings.seed, number)
         )
-        held_out = [asked for asked in self.asker.rounds[0] if asked.held_out]
+        held_out = reviewed((asked for asked in self.asker.rounds[0] if asked.held_out), reviews)
         exams = {
             "agreement": kept_pairs(held_out) + easy_pairs(held_out),
             "benchmark": self.benchmark,
         }
         with self.team.training():
+            began = time.monotonic()
             self._fit(self.out / name, examples)
-            # Both from their weights, even beside a server, so that they sit the same exam.
+            fitted = time.monotonic()
+            # All from their weights, even beside a server, so that they sit the same exam.
             start, after = self._folder(self.best), local.tuned(self.out / name)
-            before = local.tuned(start) if start else local
-            comparisons = gate.compare_models(
-                before, after, exams, self.team, self.prompts, self.store
+            comparisons, against_base = (
+                gate.compare_models(before, after, exams, self.team, self.prompts, self.store)
+                for before in (local.tuned(start) if start else local, local)
             )
+            shown = [asked.view for asked in (held_out or taught)[:SHOWN_IMAGES]]
+            raw = {f"M{n}": self._raw(host, shown) for n, host in ((0, local), (number, after))}
         trained = Trained(
             model=Weights(name=name, identity=after.identity),
             trained_from=self.best,
             pairs=len(kept_pairs(taught)),
-            verdict=gate.verdict(comparisons),
+            verdict=overall(comparisons),
             comparisons=comparisons,
+            against_base=against_base,
+            seconds={
+                "training": round(fitted - began, 1),
+                "gate": round(time.monotonic() - fitted, 1),
+            },
         )
-        self.store.set_note(key, {"taught": list(unseen), "trained": asdict(trained)})
+        self.store.set_note(key, {"taught": list(unseen), "trained": asdict(trained), "raw": raw})
         return trained
+
+    def _raw(self, host: Host, views: Sequence[View]) -> dict[str, list[str]]:
+        examiner = Examiner(self.settings, self.prompts, self.team, self.store)
+        asked = examiner.questions(host, views, SHOWN_QUESTIONS)
+        return {view.digest: some for view, some in zip(views, asked, strict=True)}
 
     def _fit(self, folder: Path, examples: list[Example]) -> None:
         """Train beside `folder` and swap at the end, so that a kill leaves the earlier model."""

@@ -73,10 +73,10 @@ class Store:
         rows = ((key, json.dumps(value)) for key, value in notes.items())
         self._write("REPLACE INTO notes VALUES (?, ?)", rows)
 
-    def files(self) -> dict[tuple[str, str], Any]:
-        """Identities by path and stamp."""
+    def files(self) -> dict[str, tuple[str, Any]]:
+        """The stamp and the identity, by path."""
         rows = self._db.execute("SELECT * FROM files")
-        return {(os.fsdecode(path), stamp): json.loads(value) for path, stamp, value in rows}
+        return {os.fsdecode(path): (stamp, json.loads(value)) for path, stamp, value in rows}
 
     def add_files(self, files: Mapping[tuple[str, str], Any]) -> None:
         rows = ((os.fsencode(p), stamp, json.dumps(value)) for (p, stamp), value in files.items())

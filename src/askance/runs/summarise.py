@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from askance.engines.hosts import Roles
 from askance.questions.select import COMMON, REPEAT
@@ -16,11 +17,12 @@ def summarise(number: int, results: Results, by: Roles[Weights], seconds: float)
     reasons: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
     tokens: dict[str, Tokens] = defaultdict(Tokens)
-    test, samples = 0, list[dict[str, str]]()
+    test, samples, levels = 0, list[dict[str, str]](), list[float]()
     for index, asked in enumerate(results):
         kept = asked.kept
         reasons.update(candidate.reason for candidate in asked.candidates if candidate.reason)
         kinds.update(candidate.kind for candidate in kept)
+        levels += (c.figures["difficulty"] for c in kept if "difficulty" in c.figures)
         test += len(kept) * asked.held_out
         for stage, used in asked.tokens.items():
             tokens[stage].add(used)
@@ -30,6 +32,9 @@ def summarise(number: int, results: Results, by: Roles[Weights], seconds: float)
                 {"image": asked.view.path.name, "question": row.question, "answer": row.answer}
             )
     proposed = reasons.total() + kinds.total()
+    busy = sum(used.seconds for used in tokens.values()) or 1
+    for used in tokens.values():  # Requests overlap, so their times add up to more.
+        used.seconds = round(seconds * used.seconds / busy, 1)
     return Round(
         number=number,
         proposed_by=by.proposer,
@@ -43,6 +48,7 @@ def summarise(number: int, results: Results, by: Roles[Weights], seconds: float)
         rejected=dict(reasons.most_common()),
         kinds=dict(kinds.most_common()),
         repeat_rate=(reasons[REPEAT] + reasons[COMMON]) / max(1, proposed),
+        difficulty=round(fmean(levels), 3) if levels else None,
         seconds=round(seconds, 1),
         tokens=dict(tokens),
         samples=samples,

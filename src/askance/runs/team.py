@@ -5,10 +5,11 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from askance.engines.concurrency import run_one
 from askance.engines.hosts import Host, Roles
+from askance.engines.remembered import Memory, Remembered
 from askance.engines.server.connection import Connection
 from askance.engines.server.served import Adapter, Served, switch
 from askance.errors import UserError
@@ -35,9 +36,11 @@ class Team:
 
     def __init__(self, settings: Settings, trains: bool = False) -> None:
         self._settings = settings
-        self._trains = trains
+        self.trains = trains
         self._connections: dict[str, Connection] = {}
         self._hosts: dict[Role, Host] = {}
+        self.memory: Memory | None = None
+        """Of the replies in this process, if they are to be shared."""
         if settings.ray:
             import_ray(settings.ray)
         needs = {"weights": "server", "take_turns": "server", "workers": "ray"}
@@ -70,7 +73,7 @@ class Team:
         settings = self._settings
         if not settings.server:
             return self.local
-        if not self._trains:
+        if not self.trains:
             return self._open(self._main(settings.model))
         local, connection = self.local, self._connection(self._main(settings.model))
         if settings.take_turns:  # A run that was killed while training left it asleep.
@@ -91,6 +94,19 @@ class Team:
             host.need_probabilities()
         return host
 
+    def stages(self) -> Roles[Host]:
+        return Roles(*map(self.role, STAGES))
+
+    @property
+    def teacher(self) -> Host:
+        return self.role("teacher" if "teacher" in self._settings.roles else "judge")
+
+    def referee(self, contenders: Sequence[Host]) -> Host:
+        """Who checks everyone's raw questions: the named checker, or else the first model."""
+        if role := self._settings.roles.get("checker"):
+            return self._open(role)
+        return contenders[0] if contenders else self.base
+
     def contenders(self, models: Sequence[str | None]) -> list[Host]:
         """Models to compare. A base and the model trained from it get the same pixel budget."""
         if self._settings.server:
@@ -100,7 +116,12 @@ class Team:
         for local in found:
             if not local.source.max_image_tokens:
                 local.max_image_tokens = trained_at.get(local.identity, local.max_image_tokens)
-        return list(found)
+        hosts: list[Host] = []
+        for local in found:  # An adapter shares the weights and the vision cache of its base.
+            base = local.source.base and local.source.base.identity, local.max_image_tokens
+            shared = [other for other in found if (other.identity, other.max_image_tokens) == base]
+            hosts.append(shared[0].tuned(local.source.folder) if shared else local)
+        return hosts
 
     def proposer(self, folder: Path) -> Host:
         """A round's model: in the server if it works there, and otherwise in this process."""
@@ -136,7 +157,8 @@ class Team:
 
     def workers(self, hosts: Roles[Host]) -> AbstractContextManager[Workers]:
         if not self._settings.ray:
-            return Here(hosts)
+            memory = self.memory
+            return Here(hosts.map(lambda host: Remembered(host, memory)) if memory else hosts)
         if "local" in self.__dict__:
             self.local.unload()  # A worker may be given this GPU.
         return OnRay(hosts, self._settings.ray, self._settings.workers)
@@ -159,6 +181,24 @@ class Team:
         source = self._settings if role.server == self._settings.server else role
         fresh = Connection(role.server, role.api_key_env or source.api_key_env, source.concurrency)
         return self._connections.setdefault(f"{role.server} {role.api_key_env}", fresh)
+
+
+def _weights(host: Host | None) -> Any:
+    return getattr(host, "base", host)
+
+
+def release(host: Host) -> None:
+    """Free a local model's memory. It is loaded again if it is needed."""
+    if hasattr(weights := _weights(host), "unload"):
+        weights.unload()
+
+
+def in_turn(hosts: Sequence[Host], then: Host | None = None) -> Iterator[Host]:
+    """Each is let go before the next is loaded, unless they share their weights."""
+    for host, following in zip(hosts, [*hosts[1:], then], strict=False):
+        yield host
+        if _weights(host) is not _weights(following):
+            release(host)
 
 
 def recognise(host: Host, store: Store) -> None:

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from askance.engines.base import Prompt
-from askance.pairs import Pair
+from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.settings import Training
+
+SHORT_ANSWER = 12
+"""Words. A longer answer is not taught under an instruction to be brief."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +25,18 @@ def to_examples(pairs: Iterable[Pair], formats: str, prompts: Prompts) -> list[E
     examples = []
     for pair in pairs:
         if formats != "answering":
-            asking = Prompt(prompts.fill("ask"), (pair.view,))
+            asking = Prompt(prompts.fill("ask"), pair.views)
             examples.append(Example(asking, f"{pair.question}\nAnswer: {pair.answer}"))
         if formats != "asking":
-            answering = Prompt(prompts.answering(pair.question, pair.choices), (pair.view,))
-            answer = (
-                ascii_uppercase[pair.choices.index(pair.answer)] if pair.choices else pair.answer
-            )
-            examples.append(Example(answering, answer))
+            examples.append(_answering(pair, prompts))
     return examples
+
+
+def _answering(pair: Pair, prompts: Prompts) -> Example:
+    wordy = not pair.choices and len(pair.answer.split()) > SHORT_ANSWER
+    text = pair.question if wordy else prompts.answering(pair.question, pair.choices)
+    answer = ascii_uppercase[pair.choices.index(pair.answer)] if pair.choices else pair.answer
+    return Example(Prompt(pair.prompt or text, pair.views), answer)
 
 
 def to_batches(examples: Sequence[Example], training: Training) -> list[list[Example]]:

@@ -32,7 +32,7 @@ class Job:
         """The lineage of the model to be trained."""
         start = self.base.tuned(self.start) if self.start else self.base
         taught = fingerprint(
-            [(e.prompt.views[0].key, e.prompt.text, e.target) for e in self.examples]
+            [([v.key for v in e.prompt.views], e.prompt.text, e.target) for e in self.examples]
         )
         return {
             "trained_from": {"name": start.name, "identity": start.identity},

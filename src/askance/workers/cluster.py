@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import cached_property, partial
+from importlib import import_module
 from itertools import count, islice
 from threading import Thread
 from typing import Any
@@ -22,6 +23,7 @@ from askance.engines.base import Engine, Refused
 from askance.engines.concurrency import for_each
 from askance.engines.hosts import Host, Roles
 from askance.errors import ServerDown, UnreadableImage, UserError
+from askance.extras import extra
 from askance.reports.progress import say
 from askance.workers.base import Here, Item, Result, Work
 from askance.workers.ledger import Ledger
@@ -203,8 +205,6 @@ def import_ray(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address == "local":  # Despite its name, this keeps Ray on the loopback address.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-    try:
-        import ray.data
-    except ImportError:
-        raise UserError("--ray needs Ray: install askance with its `ray` extra.") from None
+    ray = extra("ray", "--ray")
+    import_module("ray.data")
     return ray

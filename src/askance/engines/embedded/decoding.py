@@ -35,6 +35,7 @@ class Draft:
         self.sampling = sampling
         self.room = sampling.max_tokens
         self.read = 0
+        self.seconds = 0.0
         self.result: Reply | None = None
         self._chat = chat
         self._tokens: list[int] = []
@@ -97,6 +98,7 @@ class Ballot:
 
     room = 0
     read = 0
+    seconds = 0.0
     written = 1
 
     def __init__(self, chat: Chat, prompt: Prompt, labels: Sequence[str]) -> None:

@@ -33,7 +33,7 @@ class EmbeddedEngine:
 
     async def _result(self, job: Job) -> Reply | Choice | None:
         await self._submit(job)
-        count_tokens(job.read, job.written)
+        count_tokens(job.read, job.written, job.seconds)
         return job.result
 
     def _submit(self, job: Job) -> asyncio.Future[None]:

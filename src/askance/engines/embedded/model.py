@@ -16,7 +16,7 @@ from askance.engines.embedded import attention, cpu_kernels, hardware
 from askance.engines.embedded.chat import Chat
 from askance.engines.embedded.sources import Source
 from askance.engines.embedded.tree import Piece, Stretch
-from askance.engines.embedded.vision import Vision, holds_budget, set_pixel_budget
+from askance.engines.embedded.vision import Vision, holds_budget, pixels_in, set_pixel_budget
 from askance.engines.hosts import TOKEN_PIXELS
 from askance.errors import UserError
 from askance.images.views import View
@@ -49,7 +49,7 @@ class Model:
         if source.base:
             return cls.load(source.base, tokens, device, dtype).tuned(source)
         device = device or hardware.best_device()
-        network = _load_network(source, device, dtype or hardware.best_dtype(device))
+        network = load_network(source, device, dtype or hardware.best_dtype(device))
         return cls.of(source, network, load_processor(source), tokens)
 
     @classmethod
@@ -60,7 +60,7 @@ class Model:
         chat = Chat(processor, np.ravel(ends).tolist(), vocabulary)
         vision = None
         if _prepare(network):
-            vision = Vision(network, processor, hardware.free_memory(network.device) // 8)
+            vision = Vision(network, processor, tokens, hardware.free_memory(network.device) // 8)
         return cls(source, network, network, chat, tokens, vision)
 
     def tuned(self, source: Source) -> "Model":
@@ -68,7 +68,7 @@ class Model:
         if source.base:
             network = peft.PeftModel.from_pretrained(self.twin(), source.folder).get_base_model()
             return replace(self, source=source, network=network)
-        network = _load_network(source, self.network.device, self.network.dtype)
+        network = load_network(source, self.network.device, self.network.dtype)
         _prepare(network)
         return replace(self, source=source, network=network, bare=network)
 
@@ -101,7 +101,7 @@ class Model:
         ).to(self.network.device, self.network.dtype)
 
     def _within_budget(self, view: View) -> Any:
-        image = view.pixels()
+        image = view.pixels(pixels_in(self.chat.processor, self.max_image_tokens))
         scale = (self.max_image_tokens * TOKEN_PIXELS / (image.width * image.height)) ** 0.5
         if scale >= 1 or holds_budget(self.chat.processor):
             return image
@@ -172,7 +172,7 @@ def load_processor(source: Source) -> Any:
     return processor
 
 
-def _load_network(source: Source, device: torch.device, dtype: torch.dtype) -> Any:
+def load_network(source: Source, device: torch.device, dtype: torch.dtype | str) -> Any:
     transformers.utils.logging.disable_progress_bar()
     try:
         network = transformers.AutoModelForImageTextToText.from_pretrained(

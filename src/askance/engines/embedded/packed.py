@@ -1,5 +1,6 @@
 """The fast path: continuous batching of many images' requests over one tree of prefixes."""
 
+import time
 from collections import deque
 from itertools import accumulate
 
@@ -40,12 +41,14 @@ class PackedRunner:
         """Admit what fits, run one forward pass, and return the jobs that it finished."""
         batch = self._running + self._admit(waiting)
         jobs, _, stretches = zip(*batch, strict=True)
+        began = time.perf_counter()
         hidden = self._model.hidden_states(stretches, self._store)
         self.tokens_computed += len(hidden)
         last = [end - 1 for end in accumulate(stretch.size for stretch in stretches)]
         gained = advance(jobs, self._model.network.get_output_embeddings()(hidden[last]))
-        self._running = []
-        for (job, branch, _), tokens in zip(batch, gained, strict=True):
+        self._running, each_token = [], (time.perf_counter() - began) / len(hidden)
+        for (job, branch, stretch), tokens in zip(batch, gained, strict=True):
+            job.seconds += each_token * stretch.size
             if job.result is None:
                 self._running.append((job, branch, branch.extend(tokens)))
             else:
@@ -56,10 +59,11 @@ class PackedRunner:
         admitted: list[tuple[Job, Branch, Stretch]] = []
         room = self._pass_tokens
         while waiting and room > 0:
-            job = waiting[0]
+            job, began = waiting[0], time.perf_counter()
             upcoming = (view for later in waiting for view in later.prompt.views)
             pieces = self._model.pieces(job.text, job.prompt.views, upcoming)
             job.read = length(pieces)
+            job.seconds += time.perf_counter() - began  # The first to need a view pays for it.
             if (needed := job.read + job.room) > self._tree.capacity:
                 raise UserError(
                     f"A request needs {needed:,} tokens and the attention cache holds "

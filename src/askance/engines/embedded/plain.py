@@ -1,5 +1,6 @@
 """The path for any other image-text model: padded batches through stock `generate`."""
 
+import time
 from collections import deque
 
 import torch
@@ -19,7 +20,7 @@ class PlainRunner:
 
     def step(self, waiting: deque[Job]) -> list[Job]:
         """Finish one batch of jobs that have the same number of views."""
-        jobs = [waiting.popleft()]
+        jobs, began = [waiting.popleft()], time.perf_counter()
         while waiting and len(jobs) < BATCH:
             if len(waiting[0].prompt.views) != len(jobs[0].prompt.views):
                 break
@@ -54,4 +55,6 @@ class PlainRunner:
                 pad_token_id=end,
             ),
         )
+        for job in jobs:
+            job.seconds = (time.perf_counter() - began) / len(jobs)
         return jobs

@@ -74,7 +74,8 @@ class Encoded:
 class Vision:
     """Encodes views, and keeps the most recently used up to `capacity` bytes."""
 
-    def __init__(self, network: Any, processor: Any, capacity: int) -> None:
+    def __init__(self, network: Any, processor: Any, tokens: int, capacity: int) -> None:
+        self._area = pixels_in(processor, tokens)
         self._network = network
         self._processor = processor
         self._room = capacity
@@ -105,7 +106,7 @@ class Vision:
         self.views_encoded += len(views)
         inputs = self._processor(
             text=[self._processor.image_token] * len(views),
-            images=[[view.pixels()] for view in views],
+            images=[[view.pixels(self._area)] for view in views],
             add_special_tokens=False,
             padding=True,
             return_tensors="pt",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -73,12 +74,13 @@ class Endpoint:
             body = b"".join(
                 [first, *(x for pair in zip(images, others, strict=True) for x in pair)]
             )
+            began = time.perf_counter()
             try:
                 reply = await self.connection.send("/chat/completions", body, rank)
             except Rejected as error:
                 self._do_without(error, sent)
                 continue
-            if done := self._read(reply, as_text(opening)):
+            if done := self._read(reply, as_text(opening), time.perf_counter() - began):
                 return done
             if (aborts := aborts + 1) == ATTEMPTS:
                 raise Refused("the server broke off its reply, each time that it was asked")
@@ -122,7 +124,7 @@ class Endpoint:
             raise error
         self.refused.update(named, *(group for group in _TOGETHER if group & named))
 
-    def _read(self, reply: Any, opening: str) -> Completion | None:
+    def _read(self, reply: Any, opening: str, seconds: float) -> Completion | None:
         """None if the server broke it off, as vLLM does when it is stopped."""
         try:
             choice = reply["choices"][0]
@@ -133,7 +135,8 @@ class Endpoint:
                 for token in (choice.get("logprobs") or {}).get("content") or ()
             ]
             usage = reply.get("usage") or {}
-            count_tokens(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0)
+            read, written = (usage.get(f"{part}_tokens") or 0 for part in ("prompt", "completion"))
+            count_tokens(read, written, seconds)
             text = text.removeprefix(opening)  # llama.cpp sends the opening back.
         except (LookupError, TypeError, AttributeError):
             raise Refused("the server's reply is no chat completion") from None

@@ -48,7 +48,7 @@ class Album:
 
     def encode(self, view: View, pixels: int) -> bytes:
         with self._decoding:  # Views that are wanted together then share one decoding.
-            image = view.pixels()
+            image = view.pixels(pixels)
         return data_url(image, pixels)
 
 

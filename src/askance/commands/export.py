@@ -1,0 +1,157 @@
+"""`export`."""
+
+import asyncio
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from askance import disk
+from askance.engines.base import Engine
+from askance.engines.hosts import Roles
+from askance.errors import UserError
+from askance.exports import chats, choices, dataset, sheets
+from askance.exports.bundle import Bundle
+from askance.inputs.pairs import Pair, by_image, read_lessons, read_pairs
+from askance.inputs.rows import run_files
+from askance.questions.probes import Probes
+from askance.questions.prompts import Prompts
+from askance.questions.records import Context
+from askance.reports.progress import progress, say
+from askance.results import Thresholds
+from askance.runs.asking import Brief
+from askance.runs.store import NAME
+from askance.runs.team import Team
+from askance.settings import Settings
+
+LAYOUTS: dict[str, Callable[[Bundle, Path], None]] = {
+    "trl": chats.trl,
+    "llama-factory": chats.llama_factory,
+    "ms-swift": chats.ms_swift,
+    "llava": chats.llava,
+    "parquet": dataset.parquet,
+    "csv": sheets.spreadsheet,
+}
+FORMATS = (*LAYOUTS, "vlmevalkit", "model")
+OUTPUTS = ("train", "test", "train.*", "test.*", "test_mcq.tsv", "images", "data", "README.md")
+OUTPUTS_OF_MODELS = ("*.safetensors", "*config.json", "tokenizer.json", "dataset_info.json")
+MARK = ".askance.export"
+
+
+@contextmanager
+def _destination(out: Path, format: str, source: Path) -> Iterator[None]:
+    earlier = (out / MARK).read_text() if (out / MARK).exists() else format
+    if (out / NAME).exists() or earlier != format or out.resolve() == source.resolve():
+        raise UserError(f"{out} holds other results. Choose another --out.")
+    with disk.owning(out, (*OUTPUTS, *OUTPUTS_OF_MODELS)):
+        disk.write_text(out / MARK, [format])
+        yield
+
+
+def export(run: Path, format: str, out: Path, settings: Settings, formats: str) -> Path:
+    if format not in FORMATS:
+        raise UserError(f"There is no format {format!r}. There are: {', '.join(FORMATS)}.")
+    if not run.exists():
+        raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
+    if format == "model":
+        return _export_model(run, out)
+    bundle = _bundle(run, out, settings, formats, format == "vlmevalkit")
+    with _destination(out, format, run):
+        for split in {"train", "test"} - set(bundle.splits):  # Of an earlier export.
+            for stale in (
+                split,
+                f"images/{split}",
+                *(f"{split}.{e}" for e in ("json", "jsonl", "csv")),
+            ):
+                disk.remove(out / stale)
+        if format == "vlmevalkit":
+            _export_test(bundle, out, settings)
+        else:
+            LAYOUTS[format](bundle, out)
+    counts = " and ".join(f"{len(pairs):,} {split} rows" for split, pairs in bundle.splits.items())
+    say(f"Wrote {counts} to {out}.", "bold")
+    return out
+
+
+def _bundle(run: Path, out: Path, settings: Settings, formats: str, only_test: bool) -> Bundle:
+    """A file in place of a run is one split."""
+    reading = out, settings.limit, settings.image_root
+    summary, splits = {}, {}
+    if not run_files(run):
+        is_test = only_test or run.stem == "test"
+        splits["test" if is_test else "train"] = read_lessons(run, *reading)
+    else:
+        if (run / "summary.json").exists():
+            summary = json.loads((run / "summary.json").read_bytes())
+        if not only_test and any(file.stat().st_size for file in run_files(run)):
+            splits["train"] = read_lessons(run, *reading)
+        for file in run_files(run, "test.jsonl"):
+            if file.stat().st_size:
+                splits["test"] = read_pairs(file, *reading)
+    if not splits:
+        lacking = "held-out rows; it needs ten images or more" if only_test else "rows"
+        raise UserError(f"{run} has no {lacking}.")
+    prompts = settings.prompts or summary.get("settings", {}).get("prompts")
+    return Bundle(splits, Prompts(prompts), formats, summary)
+
+
+def _export_model(run: Path, out: Path) -> Path:
+    from askance.engines.embedded.sources import locate
+    from askance.exports.merged import merge
+
+    if run_files(run) and not (run / "model").is_dir():
+        raise UserError(f"{run} holds no model. `evolve` and `train` make one; `ask` does not.")
+    source = locate(run / "model" if run_files(run) else run)
+    with _destination(out, "model", source.folder):
+        merge(source, out)
+    say(f"Wrote the merged model to {out}.", "bold")
+    return out
+
+
+def _export_test(bundle: Bundle, out: Path, settings: Settings) -> None:
+    pairs = bundle.splits["test"]
+    sheets.vlmevalkit(pairs, out / "test.tsv")
+    wrong = {pair: choices.excluded(pair) for pair in pairs}
+    if unsettled := [pair for pair in pairs if wrong[pair] is None and not pair.more]:
+        wrong |= _checked(unsettled, bundle, settings)
+    made = choices.balanced(pairs, [wrong[pair] or [] for pair in pairs], settings.seed)
+    disk.remove(out / "test_mcq.tsv")
+    if made:
+        sheets.vlmevalkit(made, out / "test_mcq.tsv")
+    say(f"{len(made)} of the {len(pairs)} rows have options known to be wrong: test_mcq.tsv.")
+
+
+async def _deny(brief: Brief, models: Roles[Engine], rows: list[tuple[Pair, list[str]]]) -> Any:
+    probes = Probes(rows[0][0].view, brief(models))
+    return await asyncio.gather(*(choices.denied(probes, *row) for row in rows))
+
+
+def _checked(pairs: Sequence[Pair], bundle: Bundle, settings: Settings) -> dict[Pair, list[str]]:
+    """By the run's own checker, at its thresholds, unless another model is named."""
+    thresholds, found = Thresholds(), dict[Pair, list[str]]()
+    if bundle.summary and not (settings.model or settings.server or settings.roles):
+        own = bundle.summary["settings"]
+        if own["server"] or own["roles"].get("checker", {}).get("server"):
+            # A run folder may be someone else's, so no image or key goes to an address in it.
+            say("Name the run's --server to have open questions' options checked.", "yellow")
+            return found
+        name = bundle.summary["rounds"][0]["checked_by"]["name"]
+        chosen = {"model": name, "max_image_tokens": own["max_image_tokens"]}
+        settings = settings.model_copy(update=chosen)
+        thresholds = Thresholds(**(bundle.summary["self_test"] or {}).get("thresholds", {}))
+    rivals, team = choices.Rivals(bundle.splits["test"]), Team(settings)
+    groups = [[(pairs[n], rivals.of(pairs[n])) for n in group] for group in by_image(pairs)]
+    brief = partial(Context, settings=settings, prompts=bundle.prompts, thresholds=thresholds)
+
+    def done(rows: list[tuple[Pair, list[str]]], denied: list[list[str]]) -> None:
+        found.update(zip((pair for pair, _ in rows), denied, strict=True))
+        advance()
+
+    with (
+        team.workers(Roles.solo(team.role("checker"))) as workers,
+        progress("checking options", len(groups), "images") as advance,
+    ):
+        workers.each(partial(_deny, brief), groups, done, lambda *_: advance())
+    return found

@@ -1,0 +1,80 @@
+"""An engine that asks its model nothing twice, so that a study's arms share their common work."""
+
+import json
+import sqlite3
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from askance import disk
+from askance.engines.base import Choice, Engine, Prompt, Reply, Sampling
+from askance.engines.hosts import Host
+from askance.seeds import fingerprint
+
+
+class Memory:
+    """Only a cache: what a crash loses of it is asked again."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with disk.writing(path):
+            self._db = sqlite3.connect(path, check_same_thread=False)
+            self._db.execute("CREATE TABLE IF NOT EXISTS replies (key PRIMARY KEY, value)")
+        self._unsaved = 0
+
+    async def recall(self, key: str, ask: Callable[[], Awaitable[Any]]) -> dict[str, Any]:
+        if found := self._db.execute("SELECT value FROM replies WHERE key = ?", (key,)).fetchone():
+            return dict(json.loads(found[0]))
+        result = asdict(await ask())
+        with disk.writing(self._path):
+            self._db.execute("REPLACE INTO replies VALUES (?, ?)", (key, json.dumps(result)))
+            self._unsaved = (self._unsaved + 1) % 1000
+            if not self._unsaved:
+                self._db.commit()
+        return result
+
+    def close(self) -> None:
+        with disk.writing(self._path):
+            self._db.commit()
+        self._db.close()
+
+
+@dataclass(eq=False)
+class Remembered:
+    """Stands in for a host."""
+
+    host: Host
+    memory: Memory
+
+    def __post_init__(self) -> None:
+        self.name, self.identity = self.host.name, self.host.identity
+        self.max_image_tokens = self.host.max_image_tokens
+
+    def engine(self) -> Engine:
+        return _Recalling(self.host.engine(), self.memory, (self.identity, self.max_image_tokens))
+
+
+@dataclass(frozen=True)
+class _Recalling:
+    engine: Engine
+    memory: Memory
+    model: object
+
+    @property
+    def width(self) -> int:
+        return self.engine.width
+
+    async def generate(self, prompt: Prompt, sampling: Sampling) -> Reply:
+        key = self._key(prompt, astuple(sampling))
+        return Reply(
+            **await self.memory.recall(key, lambda: self.engine.generate(prompt, sampling))
+        )
+
+    async def choose(self, prompt: Prompt, labels: Sequence[str]) -> Choice:
+        key = self._key(prompt, labels)
+        return Choice(**await self.memory.recall(key, lambda: self.engine.choose(prompt, labels)))
+
+    def _key(self, prompt: Prompt, how: object) -> str:
+        views = [view.key for view in prompt.views]
+        return fingerprint(self.model, views, prompt.text, prompt.opening, how)

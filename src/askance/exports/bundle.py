@@ -1,0 +1,60 @@
+"""What is exported, and its images as a viewer shows them."""
+
+import io
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from askance import disk
+from askance.images.read import read_image
+from askance.images.views import View
+from askance.inputs.pairs import Pair
+from askance.questions.prompts import Prompts
+from askance.reports.progress import progress
+
+_PHOTOS = {".jpg", ".jpeg", ".mpo", ".heic", ".heif", ".avif", ".webp"}
+
+
+@dataclass(frozen=True)
+class Bundle:
+    splits: Mapping[str, Sequence[Pair]]
+    """`train` and `test`, where they have rows."""
+    prompts: Prompts
+    formats: str
+    summary: Mapping[str, Any]
+    """The run's, or empty."""
+
+
+def file_name(view: View) -> str:
+    """By content, so that no name of the user's travels, and none collides."""
+    return view.digest + (".jpg" if view.path.suffix.lower() in _PHOTOS else ".png")
+
+
+def encoded(view: View) -> bytes:
+    """At full size, upright, and without any tag."""
+    image, file = read_image(view.path), io.BytesIO()
+    if file_name(view).endswith(".jpg") and max(image.size) <= 65500:
+        image.save(file, "JPEG", quality=95, subsampling="4:4:4")
+    else:
+        image.save(file, "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def save_images(pairs: Sequence[Pair], folder: Path) -> None:
+    """Those of an earlier export that no row uses any more are removed."""
+    views = {file_name(view): view for pair in pairs for view in pair.views}
+    disk.make_own(folder)
+    there = {path.name for path in folder.glob("[0-9a-f]" * 32 + ".[jp][pn]g")}
+    for name in there - set(views):
+        (folder / name).unlink()
+
+    def save(name: str) -> None:
+        with disk.replacing(folder / name) as scratch:
+            scratch.write_bytes(encoded(views[name]))
+
+    missing = sorted(set(views) - there)
+    with ThreadPoolExecutor(4) as threads, progress("images", len(missing), "files") as advance:
+        for _ in threads.map(save, missing):
+            advance()

@@ -1,0 +1,100 @@
+"""Multiple choice from open questions, with wrong options that are known to be wrong."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+
+from askance.inputs.pairs import Pair
+from askance.questions.answer import as_claim
+from askance.questions.matching import same_answer, sole_option, terms, yes_or_no
+from askance.questions.phrases import COLOURS
+from askance.questions.probes import TRIMMED, Probes
+from askance.questions.reading import read
+from askance.questions.replies import Unusable
+from askance.questions.words import content_words
+
+WRONG = 3
+RIVALS = 10
+DENIED = -1.0
+"""The most that the checker may lean to a wrong option, in any view, in the thresholds' units."""
+CLEAR_LEAD = 2.0
+"""Of the right answer over it."""
+
+
+def excluded(pair: Pair) -> list[str] | None:
+    """The options that the right answer itself rules out. None if that takes a look."""
+    if pair.choices:
+        return [choice for choice in pair.choices if choice not in (pair.answer, *pair.answers)]
+    reading, random = read(pair.question), Random(pair.question)
+    if reading.form == "yes-no" and pair.answer.lower() == yes_or_no(pair.answer):
+        other = "no" if pair.answer.lower() == "yes" else "yes"
+        return [other.capitalize() if pair.answer.istitle() else other]
+    if reading.form == "number" and pair.answer.isdecimal():
+        lowest = max(0, int(pair.answer) - random.randint(0, WRONG))  # So it is not the middle one.
+        return [str(n) for n in range(lowest, lowest + WRONG + 1) if n != int(pair.answer)]
+    if right := sole_option(pair.answer, reading.options):
+        return [option for option in reading.options if option != right] or None
+    return None
+
+
+class Rivals:
+    """Answers to other questions of the same sort, which are as plausible as they are wrong."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self._by_sort: dict[object, Counter[str]] = defaultdict(Counter)
+        self._by_sort["colour"].update(sorted(COLOURS - {"grey"}))
+        for pair in pairs:
+            if read(pair.question).form == "open":
+                self._by_sort[_sort(pair)][pair.answer.lower()] += 1
+
+    def of(self, pair: Pair) -> list[str]:
+        known = [answer for answer, _ in self._by_sort[_sort(pair)].most_common(5 * RIVALS)]
+        taken = content_words(" ".join([pair.question, pair.answer, *pair.answers]))
+        found: list[str] = []
+        for rival in Random(pair.question).sample(known, len(known)):
+            if not (
+                content_words(rival) & taken
+                or any(same_answer(rival, a) for a in (pair.answer, *found))
+            ):
+                found.append(rival)
+        # In the right answer's letter case, or that would give it away.
+        return [r.capitalize() if pair.answer[0].isupper() else r for r in found[:RIVALS]]
+
+
+def _sort(pair: Pair) -> object:
+    if set(terms(pair.answer)) <= COLOURS | {"and"}:
+        return "colour"
+    return read(pair.question).kind, any(c.isdigit() for c in pair.answer)
+
+
+async def denied(probes: Probes, pair: Pair, rivals: Sequence[str]) -> list[str]:
+    """The rivals that the checker denies in two views, and puts far below the right answer."""
+
+    async def leans(answer: str) -> list[float]:
+        claim = as_claim(pair.question, answer) or f'{pair.question} Is it "{answer}"?'
+        return await asyncio.gather(
+            *(probes.holds(v, claim) for v in (probes.view, probes.half(TRIMMED)))
+        )
+
+    try:
+        right, *others = await asyncio.gather(*map(leans, (pair.answer, *rivals)))
+    except Unusable:
+        return []
+    bar = min(DENIED, min(right) - CLEAR_LEAD)
+    return [rival for rival, own in zip(rivals, others, strict=True) if max(own) <= bar][:WRONG]
+
+
+def balanced(pairs: Sequence[Pair], wrong: Sequence[Sequence[str]], seed: int) -> list[Pair]:
+    """The pairs with wrong options. Among those with as many, each place is as often right."""
+    random, turns, made = Random(seed), Counter[int](), {}
+    order = random.sample(range(len(pairs)), len(pairs))
+    # Like answers take turns too, so that "yes" is not mostly A.
+    for index in sorted(order, key=lambda index: pairs[index].answer.lower()):
+        if options := random.sample(wrong[index], len(wrong[index])):
+            size = len(options) + 1
+            options.insert(turns[size] % size, pairs[index].answer)
+            turns[size] += 1
+            made[index] = replace(pairs[index], choices=tuple(options))
+    return [made[index] for index in sorted(made)]

@@ -1,0 +1,95 @@
+"""From whatever IMAGES names to files: folders, globs, lists, tables and data sets."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from askance.disk import OWN
+from askance.errors import UserError
+from askance.images.find import LITTER, SUFFIXES, images_under, is_image_name
+from askance.inputs.cells import Shelf
+from askance.inputs.rows import NO_IMAGE, locate_rows
+from askance.inputs.tables import IMAGE_COLUMNS, is_table, open_text
+from askance.options import Images
+
+
+@dataclass(frozen=True)
+class Listing:
+    root: Path
+    """The folder that holds them all."""
+    paths: list[Path]
+
+
+def sources(images: Images) -> list[str | Path]:
+    return [images] if isinstance(images, str | Path) else list(images)
+
+
+def list_images(
+    images: Images, out: Path, limit: int | None = None, root: str | None = None
+) -> Listing:
+    """Of a data set, only a sample of `limit` rows is unpacked into `out`."""
+    named = sources(images)
+    paths = list(dict.fromkeys(p for source in named for p in _files(source, out, limit, root)))
+    if not paths:
+        raise UserError(
+            f"{', '.join(map(str, named[:3])) or 'IMAGES'} holds no images. Give a folder with "
+            f"files ending in {', '.join(sorted(SUFFIXES))}; subfolders are searched too."
+        )
+    if len(named) == 1 and Path(named[0]).is_dir():
+        folder = Path(named[0]).resolve()
+        if paths[0].is_relative_to(folder):
+            return Listing(folder, paths)
+    return Listing(Path(os.path.commonpath({path.parent for path in paths})), paths)
+
+
+def _files(source: str | Path, out: Path, limit: int | None, root: str | None) -> list[Path]:
+    path = Path(source).expanduser()
+    if path.is_file() and path.suffix.lower() in (".txt", ".lst", ".list"):
+        return list(_listed(path, Shelf(Path(root) if root else path.parent, out)))
+    if is_table(source) and (path.exists() or not glob.has_magic(str(source))):
+        return list(_tabled(source, out, limit, root))
+    if path.is_dir():
+        found = images_under(path)
+        shards = not found and any(path.rglob("*.parquet"))
+        return list(_tabled(path, out, limit, root)) if shards else found
+    if path.exists():
+        return [path.parent.resolve() / path.name]
+    # pathlib's `**`, unlike that of `glob`, does not follow links round a loop.
+    start = next(folder for folder in path.parents if folder.is_dir())
+    pattern = re.sub(r"\*\*(?=[^/\\])", "**/*", str(path.relative_to(start)))
+    try:
+        matches = sorted(start.glob(pattern))
+    except ValueError as error:
+        raise UserError(f"{source}: {error}.") from None
+    if not matches:
+        raise UserError(f"{source} does not exist. Give a folder of images, a glob or a list.")
+    wanted = (
+        match
+        for match in matches
+        if (match.is_dir() or is_image_name(match.name) or match.suffix == ".parquet")
+        and not any(part in LITTER or part[0] == "." for part in match.relative_to(start).parts)
+        and not (match if match.is_dir() else match.parent).joinpath(OWN).exists()
+    )
+    return [file for match in wanted for file in _files(match, out, limit, root)]
+
+
+def _listed(path: Path, shelf: Shelf) -> Iterator[Path]:
+    with open_text(path) as file:
+        lines = [line.strip() for line in file]
+    for number, line in enumerate(lines, 1):
+        if line and not line.startswith("#") and line.lower() not in IMAGE_COLUMNS:
+            try:
+                # Windows' "Copy as path" puts quotes round each.
+                yield from map(Path, shelf.files(line.removeprefix('"').removesuffix('"')))
+            except ValueError as error:
+                raise UserError(f"{path}, line {number}: {error}.") from None
+
+
+def _tabled(source: str | Path, out: Path, limit: int | None, root: str | None) -> Iterator[Path]:
+    for entry in locate_rows(source, out, root=root, needs=IMAGE_COLUMNS, sample=limit):
+        if entry.fault and entry.fault != NO_IMAGE:
+            raise UserError(f"{entry.place}: {entry.fault}.")
+        yield from map(Path, entry.files)

@@ -1,0 +1,93 @@
+"""A table's rows in askance's own terms, each with the absolute paths of its images."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from askance.errors import UserError
+from askance.images.unpack import FOLDER
+from askance.inputs import conversations
+from askance.inputs.cells import Shelf, image_column
+from askance.inputs.tables import Row, folder_of, read_table
+
+QUESTION_COLUMNS = ("question", *conversations.COLUMNS)
+BEYOND_LIMIT = "beyond --limit"
+NO_IMAGE = "about no image"
+
+
+@dataclass(frozen=True)
+class Located:
+    place: str
+    """The file and the line, for messages."""
+    row: Row
+    """As it was read, with `image` made absolute so that it can be written anywhere."""
+    files: tuple[str, ...] = ()
+    fault: str | None = None
+
+
+def run_files(run: Path, name: str = "questions.jsonl") -> list[Path]:
+    found = (path for path in run.glob(f"round-*/{name}") if path.parent.name[6:].isdigit())
+    return sorted(found, key=lambda path: int(path.parent.name[6:]))
+
+
+def locate_rows(
+    source: str | Path,
+    out: Path,
+    limit: int | None = None,
+    root: str | None = None,
+    needs: Collection[str] = QUESTION_COLUMNS,
+    sample: int | None = None,
+) -> list[Located]:
+    """Rows past the first `limit` images are faults. Embedded images are unpacked into `out`."""
+    shelf, seen = Shelf(Path(root) if root else folder_of(source), out), set[str]()
+    found, by_index = [], {}
+    for place, row in _exchanges(source, needs, sample):
+        column = image_column(row)
+        if column is None:
+            # Such rows are usual in these layouts, and their own readers pass over them.
+            usual = conversations.is_conversation(row) or ("index" in row and "image" in row)
+            found.append(Located(place, row, (), NO_IMAGE if usual else "`image` is missing"))
+            continue
+        try:
+            wanted = "index" in row or not limit or len(seen) < limit
+            files = tuple(shelf.files(row[column], wanted))
+        except ValueError as error:
+            found.append(Located(place, row, (), str(error)))
+            continue
+        seen.update(files[:1])
+        if "index" in row:
+            by_index[str(row["index"])] = files
+        if any(Path(file).parent.name == FOLDER for file in files):
+            row = {key: value for key, value in row.items() if key != column}
+        found.append(Located(place, row, files))
+    if not found:
+        raise UserError(f"{source} has no rows.")
+    return list(_within(limit, found, by_index))
+
+
+def _exchanges(
+    source: str | Path, needs: Collection[str], sample: int | None
+) -> Iterator[tuple[str, Row]]:
+    for where, record in read_table(source, needs, sample):
+        try:
+            rows = conversations.exchanges(record)
+        except (ValueError, TypeError) as error:
+            raise UserError(f"{source}, {where}: {error}.") from None
+        yield from ((f"{source}, {where}", row) for row in rows)
+
+
+def _within(
+    limit: int | None, found: list[Located], by_index: dict[str, tuple[str, ...]]
+) -> Iterator[Located]:
+    seen: set[str] = set()
+    for entry in found:
+        row, files = entry.row, entry.files
+        if not files:
+            yield entry
+            continue
+        if "index" in row:  # In a VLMEvalKit file, a short `image` is the index of another row.
+            files = by_index.get(str(row.get("image")), files)
+        if not limit or len(seen) < limit:
+            seen.add(files[0])
+        row = row | {"image": files[0] if len(files) == 1 else list(files)}
+        yield Located(entry.place, row, files, None if files[0] in seen else BEYOND_LIMIT)

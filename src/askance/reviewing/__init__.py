@@ -1,0 +1,1 @@
+"""Appendix E: people rate, correct and drop rows in a local page."""
