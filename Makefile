@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint llama
+.PHONY: demo test lint llama proofs
 
 demo: .venv/installed
 	$(BIN)/python examples/demo_photos.py demo/photos
@@ -14,6 +14,9 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+proofs: .venv/installed
+	proofs/run
 
 llama: .llama/ready
 

@@ -198,7 +198,7 @@ class QuestionScores:
     needs_image: Estimate | None
     """Of the questions that got an answer, those that the checker misses without the image."""
     solved: Estimate | None
-    """Of those that pass, those that the checker gets right unaided. Lower is harder."""
+    """On those that pass, the unaided checker's probability of the answer. Lower is harder."""
     distinct: float
     against_first: dict[str, Comparison]
     """For each figure, paired by image with the first model named."""

@@ -39,7 +39,8 @@ def test_five_raw_questions_an_image_get_the_measures_that_need_no_judge(
     assert first.questions == 20 and first.diversity.mean == pytest.approx(spread)
     assert 0 < first.passes.mean == pytest.approx(fmean(row["passes"] for row in found)) != 1
     assert (
-        first.needs_image.mean == first.solved.mean == 1 and first.rubric is first.average is None
+        first.needs_image.mean == 1 > first.solved.mean > 0.99
+        and first.rubric is first.average is None
     )
     assert {result.difference.mean for result in second.against_first.values()} == {0}
     assert "--judge MODEL" in capsys.readouterr().err

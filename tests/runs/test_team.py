@@ -126,8 +126,8 @@ def test_each_rounds_adapter_is_loaded_into_the_server_and_again_after_a_restart
     [(adapter, path)] = server.loaded.items()
     assert path == str(tmp_path / "run/round-1/model") and server.events == ["load", "load"]
     assert set(proposers(server)) == {"served", adapter}
-    # Only the report's three raw questions an image, for each round, come from this process.
-    assert len(script.tuned.prompts) == 2 * 3 * 6
+    # Only the report's three raw questions an image come from this process.
+    assert len(script.tuned.prompts) == 3 * 6
     assert second.kept and second.proposed_by == first.trained.model != second.checked_by
     assert {b["model"] for b in server.requests if "Review" in str(b)} == {"served"}
     assert read_card(tmp_path / "run/round-1/model")["trained_from"]["name"] == str(small["model"])

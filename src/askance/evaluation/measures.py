@@ -22,7 +22,7 @@ async def measure(probes: Probes, question: str) -> dict[str, object]:
             found["needs_image"] = not await case.plain_belief(case.careful.answer, blind=True)
         if case.careful and reason is None:
             found["checked_answer"] = case.careful.answer
-            found["solved"] = bool(await case.plain_belief(case.careful.answer))
+            found["solved"] = round(await case.plain_belief(case.careful.answer), 3)
     except Unusable as error:
         return {"passes": False, "reason": error.reason}
     return found

@@ -59,7 +59,8 @@ def _measure_cells(scores: QuestionScores, intervals: bool) -> dict[str, str]:
 
 def _table(corner: str, rows: Sequence[tuple[str, dict[str, str]]]) -> Table:
     """Without the columns that have no value."""
-    names = dict.fromkeys(name for _, cells in rows for name, cell in cells.items() if cell != NONE)
+    every = dict.fromkeys(name for _, cells in rows for name in cells)
+    names = [name for name in every if any(cells.get(name, NONE) != NONE for _, cells in rows)]
     return [[corner, *names], *([row, *(cells.get(n, NONE) for n in names)] for row, cells in rows)]
 
 
