@@ -1,5 +1,6 @@
 """LLaMA-Factory loads and tokenizes the export: read_llama_factory.py EXPORT MODEL."""
 
+import contextlib
 import json
 import sys
 import tempfile
@@ -18,7 +19,8 @@ with tempfile.TemporaryDirectory() as out:
     model, data, training, *_ = get_train_args(given)
     reading = load_tokenizer(model)
     template = get_template_and_fix_tokenizer(reading["tokenizer"], data)
-    loaded = get_dataset(template, model, data, training, "sft", **reading)
+    with contextlib.redirect_stdout(None):  # It prints whole examples.
+        loaded = get_dataset(template, model, data, training, "sft", **reading)
 
 rows = json.loads(Path(export, "train.json").read_bytes())
 for row, read in zip(rows, loaded["train_dataset"], strict=True):

@@ -7,7 +7,7 @@ import swift
 
 export, folder = sys.argv[1:]
 processor = swift.get_processor(folder, model_type="qwen2_5_vl")
-template = swift.get_template(processor)
+template = swift.get_template(processor, template_type="qwen2_5_vl")
 template.set_mode("train")
 for split in ("train", "test"):
     file = Path(export, f"{split}.jsonl")

@@ -116,6 +116,13 @@ def test_multiple_choice_has_only_wrong_rivals_and_no_favourite_letter(run, tmp_
     )
 
 
+def test_an_embedded_original_does_not_travel_with_its_tags(tmp_path):
+    data = base64.b64encode(tiny.save_turned(tmp_path / "a.jpg", 6).read_bytes()).decode()
+    (tmp_path / "a.csv").write_text(f"image,question,answer\n{data},What?,That")
+    [image] = askance.export(tmp_path / "a.csv", tmp_path / "out", format="llava").rglob("*.jpg")
+    assert not Image.open(image).getexif()
+
+
 def test_an_export_overwrites_only_its_own_files(run, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/train.csv").write_text("mine")

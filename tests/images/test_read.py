@@ -57,6 +57,14 @@ def test_a_deep_scan_keeps_its_contrast(name, data, tmp_path):
     assert (levels[0], levels[-1], len(set(levels))) == (0, 255, 81)
 
 
+def test_neither_a_hot_pixel_nor_a_blank_page_turns_a_deep_scan_black(tmp_path):
+    scan = np.tile(RAMP, (50, 50))
+    scan[0, 0] = 65535
+    for levels, mean in ((scan, 127), (np.full_like(scan, 65535), 255)):
+        Image.fromarray(levels).save(tmp_path / "a.png")
+        assert np.mean(read_image(tmp_path / "a.png")) == pytest.approx(mean, abs=2)
+
+
 def test_a_large_jpeg_is_decoded_no_larger_than_its_views_need(tmp_path):
     Image.new("RGB", (4000, 3000)).save(tmp_path / "a.jpg")
     view = View(tmp_path / "a.jpg", "a")

@@ -155,7 +155,8 @@ def test_a_tsv_keeps_its_options_follows_its_references_and_averages_runs(
     assert scores.overall.runs == pytest.approx([2 / 3, 1 / 3, 1 / 3])
     assert scores.overall.accuracy.mean == pytest.approx(4 / 9) and scores.overall.unparsed == 3
     assert "A. None\nB. NA\nPlease" in prompts[0].text and prompts[1].text.startswith("Hint: A\n")
-    first, second, third = rows(tmp_path / "out/answers.jsonl")
+    first, lost, second, third = rows(tmp_path / "out/answers.jsonl")
+    assert lost["reply"] is None
     assert first["image"] == second["image"] == third["image"][0] and first["answer"] == "B"
     again, _ = run(tmp_path / "out/answers.jsonl", replies, runs=3)
     assert again == scores

@@ -84,9 +84,15 @@ def test_parquet_may_hold_the_images_and_only_those_in_the_limit_are_unpacked(ph
     write_table(pa.Table.from_pylist(rows), tmp_path / "a.parquet")
     assert said(tmp_path / "a.parquet", limit=2) == ROWS[:2]
     assert len(list((tmp_path / "out/unpacked").glob("*.png"))) == 2
-    last = read_rows(tmp_path / "a.parquet", tmp_path / "out")[-1]
+    last = read_rows(tmp_path / "a.parquet", tmp_path / "out", None, None)[-1]
     assert last.view.path.read_bytes() == images[-1]["bytes"]
     assert json.loads(json.dumps(last.row))["image"] == str(last.view.path)
+
+
+def test_other_columns_pass_through_whatever_their_names(photos, tmp_path):
+    others = {"X": 3, "Y": 4, "source": "COCO", "prompt": "Ask me"}
+    (tmp_path / "a.json").write_text(json.dumps([row | others for row in OBJECTS]))
+    assert said(tmp_path / "a.json") == ROWS
 
 
 def test_lists_in_cells_and_a_root_for_paths(photos, tmp_path):

@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from askance.questions.records import Candidate
 from askance.questions.select import COMMON, REPEAT, Selection, quotas
+from askance.questions.words import normal
 
 
 @given(st.integers(1, 50), st.integers(1, 400), st.integers(1, 9))
@@ -19,10 +20,12 @@ def test_of_24_questions_the_six_that_differ_by_more_than_case_stay():
         for side in ("left", "right")
     ]
     asked = [Candidate(case(q)) for case in (str, str.upper, str.lower, str.title) for q in six]
-    assert Selection(1).admit(asked, set(), 24) == dict.fromkeys(range(6, 24), REPEAT)
+    assert Selection(1).overrule(asked, set(), 24) == dict.fromkeys(range(6, 24), REPEAT)
 
 
 def test_one_question_is_capped_across_images():
-    selection = Selection(10)
-    reasons = [selection.admit([Candidate("What is it?")], set(), 1).get(0) for _ in range(4)]
+    selection, reasons = Selection(10), []
+    for _ in range(4):
+        reasons.append(selection.overrule([Candidate("What is it?")], set(), 1).get(0))
+        selection.count([normal("What is it?")])
     assert reasons == [None, None, COMMON, COMMON]

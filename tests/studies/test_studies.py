@@ -67,6 +67,18 @@ def test_a_study_needs_nothing_but_images(photos, tmp_path, script, small, one_h
     table = (tmp_path / "out/rounds.md").read_text()
     assert "held-out agreement" in table and "--judge" in table and "Passes the checks" in table
     assert "Search" not in table and capsys.readouterr().out == ""
+    script.loaded.clear()
+    with pytest.raises(askance.UserError, match="split"):
+        askance.study(
+            "stages",
+            photos,
+            tmp_path / "out",
+            per_image=1,
+            eval_images=photos,
+            eval_limit=5,
+            **small,
+        )
+    assert not script.loaded
 
 
 @pytest.mark.parametrize(("name", "said"), [("sources", "--labelled"), ("questions", "--teacher")])

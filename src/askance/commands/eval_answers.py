@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from askance import disk
 from askance.commands.session import session
 from askance.evaluation.accuracy import Runs, by_kind, score
-from askance.inputs.pairs import read_pairs
+from askance.inputs.pairs import Fault, Pair, read_rows, sound
+from askance.inputs.rows import BEYOND_LIMIT
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.terminal import say_scores
@@ -18,7 +20,7 @@ from askance.runs.team import Team, in_turn, recognise
 from askance.settings import Settings
 
 
-def _replies(runs: Runs, row: int) -> dict[str, Any]:
+def _replies(row: int, runs: Runs) -> dict[str, Any]:
     first, *later = (asdict(marks[row]) for marks in runs)
     return first | ({"later_runs": later} if later else {})
 
@@ -26,7 +28,8 @@ def _replies(runs: Runs, row: int) -> dict[str, Any]:
 def eval_answers(
     bench: str | Path, out: Path, settings: Settings, models: Sequence[str]
 ) -> list[ModelScores]:
-    pairs = read_pairs(bench, out, settings.limit, settings.image_root)
+    rows = read_rows(bench, out, settings.limit, settings.image_root, "test")
+    pairs = sound(rows)
     prompts, team = Prompts(settings.prompts), Team(settings)
     hosts = team.contenders([*models] or [settings.model])
 
@@ -41,12 +44,17 @@ def eval_answers(
             )
             marks.append(own)
 
-        def answered(row: int) -> dict[str, Any]:
-            first, *rest = (_replies(runs, row) for runs in marks)
-            others = [{"model": h.name, **r} for h, r in zip(hosts[1:], rest, strict=True)]
-            return {**pairs[row].row, **first} | ({"others": others} if others else {})
+        numbers = iter(range(len(pairs)))
 
-        disk.write_rows(out / "answers.jsonl", map(answered, range(len(pairs))))
+        def answered(row: Pair | Fault) -> dict[str, Any]:
+            if isinstance(row, Fault):
+                return {**row.row, "reply": None, "correct": None, "reason": row.reason}
+            first, *rest = map(partial(_replies, next(numbers)), marks)
+            others = [{"model": h.name, **r} for h, r in zip(hosts[1:], rest, strict=True)]
+            return {**row.row, **first} | ({"others": others} if others else {})
+
+        within = (row for row in rows if isinstance(row, Pair) or row.reason != BEYOND_LIMIT)
+        disk.write_rows(out / "answers.jsonl", map(answered, within))
         disk.write_json(out / "summary.json", {"models": [asdict(result) for result in scores]})
     for result in scores:
         say_scores(result)

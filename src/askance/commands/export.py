@@ -3,9 +3,10 @@
 import asyncio
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from askance import disk
@@ -22,8 +23,10 @@ from askance.questions.records import Context
 from askance.reports.progress import progress, say
 from askance.results import Thresholds
 from askance.runs.asking import Brief
-from askance.runs.store import NAME
+from askance.runs.context import calibrated
+from askance.runs.store import NAME, Store
 from askance.runs.team import Team
+from askance.seeds import fingerprint
 from askance.settings import Settings
 
 LAYOUTS: dict[str, Callable[[Bundle, Path], None]] = {
@@ -42,11 +45,13 @@ MARK = ".askance.export"
 
 @contextmanager
 def _destination(out: Path, format: str, source: Path) -> Iterator[None]:
-    earlier = (out / MARK).read_text() if (out / MARK).exists() else format
-    if (out / NAME).exists() or earlier != format or out.resolve() == source.resolve():
+    """Only the same export may be made there again."""
+    mark = fingerprint(format, str(source.resolve()))
+    earlier = (out / MARK).read_text() if (out / MARK).exists() else mark
+    if (out / NAME).exists() or earlier != mark or out.resolve() == source.resolve():
         raise UserError(f"{out} holds other results. Choose another --out.")
     with disk.owning(out, (*OUTPUTS, *OUTPUTS_OF_MODELS)):
-        disk.write_text(out / MARK, [format])
+        disk.write_text(out / MARK, [mark])
         yield
 
 
@@ -57,27 +62,22 @@ def export(run: Path, format: str, out: Path, settings: Settings, formats: str) 
         raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
     if format == "model":
         return _export_model(run, out)
-    bundle = _bundle(run, out, settings, formats, format == "vlmevalkit")
-    with _destination(out, format, run):
-        for split in {"train", "test"} - set(bundle.splits):  # Of an earlier export.
-            for stale in (
-                split,
-                f"images/{split}",
-                *(f"{split}.{e}" for e in ("json", "jsonl", "csv")),
-            ):
-                disk.remove(out / stale)
-        if format == "vlmevalkit":
-            _export_test(bundle, out, settings)
-        else:
-            LAYOUTS[format](bundle, out)
+    # Embedded images still have their tags, so they are not unpacked into the export.
+    with TemporaryDirectory() as scratch:
+        bundle = _bundle(run, Path(scratch), settings, formats, format == "vlmevalkit")
+        with _destination(out, format, run):
+            if format == "vlmevalkit":
+                _export_test(bundle, out, settings, Path(scratch))
+            else:
+                LAYOUTS[format](bundle, out)
     counts = " and ".join(f"{len(pairs):,} {split} rows" for split, pairs in bundle.splits.items())
     say(f"Wrote {counts} to {out}.", "bold")
     return out
 
 
-def _bundle(run: Path, out: Path, settings: Settings, formats: str, only_test: bool) -> Bundle:
+def _bundle(run: Path, scratch: Path, settings: Settings, formats: str, only_test: bool) -> Bundle:
     """A file in place of a run is one split."""
-    reading = out, settings.limit, settings.image_root
+    reading = scratch, settings.limit, settings.image_root
     summary, splits = {}, {}
     if not run_files(run):
         is_test = only_test or run.stem == "test"
@@ -110,12 +110,12 @@ def _export_model(run: Path, out: Path) -> Path:
     return out
 
 
-def _export_test(bundle: Bundle, out: Path, settings: Settings) -> None:
+def _export_test(bundle: Bundle, out: Path, settings: Settings, scratch: Path) -> None:
     pairs = bundle.splits["test"]
     sheets.vlmevalkit(pairs, out / "test.tsv")
     wrong = {pair: choices.excluded(pair) for pair in pairs}
     if unsettled := [pair for pair in pairs if wrong[pair] is None and not pair.more]:
-        wrong |= _checked(unsettled, bundle, settings)
+        wrong |= _checked(unsettled, bundle, settings, scratch)
     made = choices.balanced(pairs, [wrong[pair] or [] for pair in pairs], settings.seed)
     disk.remove(out / "test_mcq.tsv")
     if made:
@@ -128,9 +128,11 @@ async def _deny(brief: Brief, models: Roles[Engine], rows: list[tuple[Pair, list
     return await asyncio.gather(*(choices.denied(probes, *row) for row in rows))
 
 
-def _checked(pairs: Sequence[Pair], bundle: Bundle, settings: Settings) -> dict[Pair, list[str]]:
+def _checked(
+    pairs: Sequence[Pair], bundle: Bundle, settings: Settings, scratch: Path
+) -> dict[Pair, list[str]]:
     """By the run's own checker, at its thresholds, unless another model is named."""
-    thresholds, found = Thresholds(), dict[Pair, list[str]]()
+    tested, found = None, dict[Pair, list[str]]()
     if bundle.summary and not (settings.model or settings.server or settings.roles):
         own = bundle.summary["settings"]
         if own["server"] or own["roles"].get("checker", {}).get("server"):
@@ -140,10 +142,10 @@ def _checked(pairs: Sequence[Pair], bundle: Bundle, settings: Settings) -> dict[
         name = bundle.summary["rounds"][0]["checked_by"]["name"]
         chosen = {"model": name, "max_image_tokens": own["max_image_tokens"]}
         settings = settings.model_copy(update=chosen)
-        thresholds = Thresholds(**(bundle.summary["self_test"] or {}).get("thresholds", {}))
+        tested = bundle.summary["self_test"]
     rivals, team = choices.Rivals(bundle.splits["test"]), Team(settings)
     groups = [[(pairs[n], rivals.of(pairs[n])) for n in group] for group in by_image(pairs)]
-    brief = partial(Context, settings=settings, prompts=bundle.prompts, thresholds=thresholds)
+    brief: Brief = partial(Context, settings=Settings(), prompts=bundle.prompts)
 
     def done(rows: list[tuple[Pair, list[str]]], denied: list[list[str]]) -> None:
         found.update(zip((pair for pair, _ in rows), denied, strict=True))
@@ -152,6 +154,12 @@ def _checked(pairs: Sequence[Pair], bundle: Bundle, settings: Settings) -> dict[
     with (
         team.workers(Roles.solo(team.role("checker"))) as workers,
         progress("checking options", len(groups), "images") as advance,
+        closing(Store(scratch)) as store,
     ):
+        if tested:
+            brief = partial(brief, thresholds=Thresholds(**tested["thresholds"]))
+        else:
+            views = list(dict.fromkeys(pair.view for pair in bundle.splits["test"]))
+            brief = calibrated(brief, workers, views, store)
         workers.each(partial(_deny, brief), groups, done, lambda *_: advance())
     return found

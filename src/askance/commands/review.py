@@ -1,5 +1,6 @@
 """`review`."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,7 +14,7 @@ from askance.commands.session import session
 from askance.images.find import identify
 from askance.images.views import View
 from askance.inputs.ratings import read_ratings
-from askance.inputs.reviews import Reviews
+from askance.inputs.reviews import LOG, Reviews
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.tables import share
@@ -33,6 +34,9 @@ SAMPLE = 100
 def review(run: Path, settings: Settings, port: int | None, ratings: str | Path | None) -> Review:
     items, reviews = read_items(run), Reviews(run)
     judged: Ratings = {item.id: item.rating for item in items if item.rating}
+    summary = json.loads(b"".join(map(Path.read_bytes, run.glob("summary.json"))) or "{}")
+    if Path(summary.get("judge", {}).get("name") or "").name == LOG:
+        judged = {}  # Those ratings are the raters' own.
     if ratings:
         judged = read_ratings(ratings, run)
     elif "judge" in settings.roles:

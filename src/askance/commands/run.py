@@ -121,7 +121,7 @@ def finish(loop: Run) -> Summary:
         self_test=stored_self_test(loop.store),
         rounds=loop.rounds,
         best=loop.best if loop.rounds[0].trained else None,
-        notes=list(notes(loop.rounds, settings, len(used.views))),
+        notes=list(notes(loop.rounds, settings, len(used.views), loop.untaught_corrections())),
     )
     disk.write_json(loop.out / "summary.json", asdict(summary))
     write_report(loop.out, summary, loop.asker.rounds, loop.side_by_side())

@@ -21,7 +21,6 @@ from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.tables import as_text, markdown, say_table, study_tables
 from askance.results import Arm, QuestionSummary, Study
-from askance.runs.identity import hold_to
 from askance.runs.judging import Judging
 from askance.runs.lessons import kept_pairs
 from askance.runs.pool import say_skipped
@@ -29,7 +28,6 @@ from askance.runs.raw import Examiner
 from askance.runs.store import Store
 from askance.runs.survey import Survey
 from askance.runs.team import Team
-from askance.seeds import fingerprint
 from askance.settings import Settings
 from askance.studies.designs import DESIGNS
 from askance.studies.lab import Contender, Lab
@@ -86,8 +84,6 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
         lab = Lab(out, examiner, plan.rounds, labelled, unseen, variant, opener, run.finish, stack)
         arms = list(DESIGNS[plan.name][0](lab))
         loop = lab.run(recipe="grounded") if plan.name == "recipes" else lab.run()
-        # A model that is already trained may have seen what another choice would hold out.
-        hold_to(store, "split", {"the held-out images": fingerprint(sorted(loop.pool.held_out))})
         held_out = [asked for asked in loop.asker.rounds[0] if asked.held_out]
         views = views or [asked.view for asked in held_out][: plan.eval_limit]
         if not views:

@@ -1,5 +1,6 @@
 """Answering accuracy on question-answer pairs, under one prompt and one way of reading replies."""
 
+import re
 from dataclasses import dataclass
 
 from askance.engines.base import Engine, Prompt, Sampling
@@ -11,6 +12,7 @@ from askance.questions.reading import read
 from askance.questions.replies import final_text, plain_line
 from askance.questions.words import normal
 
+_STATED = re.compile(r"(?i)(?:\banswer(?: is\b:?|\**:)[\s*]*|<answer>|\\boxed\{)([^\n<}]+)")
 REPLY_TOKENS = 32
 OWN_PROMPT_TOKENS = 128
 """A benchmark's prompt may not ask for brevity."""
@@ -28,9 +30,10 @@ class Marked:
 
 def mark(pair: Pair, reply: str) -> Marked:
     if pair.metric == "match":
-        # A model that explains itself gives its answer last.
-        lines = [reply, *final_text(reply).splitlines()[1:][-1:]]
-        verdicts = [_is_right(pair, plain_line(line)) for line in lines]
+        # A model that explains itself states its answer, or else gives it last.
+        text = final_text(reply)
+        lines = _STATED.findall(text)[-1:] or [text, *text.splitlines()[1:][-1:]]
+        verdicts = (_is_right(pair, plain_line(line)) for line in lines)
         score: float | None = next((v for v in verdicts if v is not None), None)
     else:
         score = METRICS[pair.metric](final_text(reply), pair.answer, pair.question)

@@ -25,8 +25,13 @@ CLEAR_LEAD = 2.0
 
 def excluded(pair: Pair) -> list[str] | None:
     """The options that the right answer itself rules out. None if that takes a look."""
+    options = _others(pair)
+    return options and [o for o in options if not any(same_answer(o, a) for a in pair.answers)]
+
+
+def _others(pair: Pair) -> list[str] | None:
     if pair.choices:
-        return [choice for choice in pair.choices if choice not in (pair.answer, *pair.answers)]
+        return [choice for choice in pair.choices if choice != pair.answer]
     reading, random = read(pair.question), Random(pair.question)
     if reading.form == "yes-no" and pair.answer.lower() == yes_or_no(pair.answer):
         other = "no" if pair.answer.lower() == "yes" else "yes"

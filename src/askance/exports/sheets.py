@@ -61,6 +61,8 @@ def vlmevalkit(pairs: Sequence[Pair], path: Path) -> None:
                 image = images if pair.more else images[0]
             options = [*pair.choices, *[""] * (len(letters) - len(pair.choices))]
             answer = letters[pair.choices.index(pair.answer)] if pair.choices else pair.answer
+            if pair.answers and not pair.choices:
+                answer = repr([pair.answer, *pair.answers])
             texts = [pair.question, *options, answer, str(pair.row.get("kind") or "other")]
             texts.append(str(pair.row.get("id") or index))
             safe = (f" {t}" if _FORMULA.match(t) or _MISSING.fullmatch(t) else t for t in texts)

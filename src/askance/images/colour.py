@@ -11,6 +11,8 @@ from PIL import Image, ImageCms
 
 SLIVER = 2**14
 """A 16-bit colour image within this many levels is a scan or a sensor's, and is stretched."""
+STRAY = 1e-5
+"""The share of pixels at each end that may be a sensor's dead or hot ones."""
 _PHOTOMETRIC, _WHITE_IS_ZERO, _PLANAR = 262, 0, 284
 
 
@@ -54,10 +56,13 @@ def stretched_colour(file: Any, path: Path, frame: int) -> Image.Image | None:
 
 def _stretch(values: NDArray[Any]) -> NDArray[np.uint8]:
     levels = values.astype(np.float32)
-    known = np.isfinite(levels)
-    low, high = (levels[known].min(), levels[known].max()) if known.any() else (0, 0)
-    scaled = (np.where(known, levels, high) - low) * (255 / (high - low or 1))
-    return np.asarray(scaled.round(), dtype=np.uint8)
+    known = levels[np.isfinite(levels)]
+    ends = np.quantile(known, [0, STRAY, 1 - STRAY, 1], method="nearest") if known.size else [0] * 4
+    low, high = ends[1:3] if ends[1] < ends[2] else ends[::3]
+    if low == high:  # A blank page is as light as its bits say.
+        low, high = 0, max(high, 1 if values.dtype.kind == "f" else 2**16 - 1)
+    scaled = (np.nan_to_num(levels, nan=high) - low) * (255 / (high - low))
+    return np.asarray(scaled.clip(0, 255).round(), dtype=np.uint8)
 
 
 @lru_cache(maxsize=16)

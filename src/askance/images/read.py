@@ -27,12 +27,14 @@ MAX_PAGES = 2000
 _SUBFILE_TYPE, _NO_PAGE = 254, 0b101
 
 
-def read_image(path: Path, area: float | None = None, frame: int = 0) -> Image.Image:
+def read_image(path: Path, area: float | None = None, frame: int | None = None) -> Image.Image:
     """Return what a viewer shows.
 
     With `area`, a JPEG may be decoded at a reduced size that still has that many pixels.
     """
     with _opened(path) as file:
+        if frame is None:
+            frame = page_frames(path)[0] if file.format == "TIFF" else 0
         if frame:
             file.seek(frame)
         _check_shape(path, *file.size)

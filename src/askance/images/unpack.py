@@ -3,6 +3,7 @@
 import hashlib
 import io
 from pathlib import Path
+from threading import Lock
 
 from PIL import Image
 
@@ -10,6 +11,8 @@ from askance import disk
 from askance.images.read import FORMATS, read_image
 
 FOLDER = "unpacked"
+_LOCKS = [Lock() for _ in range(64)]
+"""Two threads may meet copies of one document at once."""
 
 
 def unpack(data: bytes, out: Path, write: bool = True) -> Path:
@@ -29,9 +32,10 @@ def unpack(data: bytes, out: Path, write: bool = True) -> Path:
 
 def unpack_page(path: Path, digest: str, frame: int, number: int, out: Path) -> Path:
     page = out.resolve() / FOLDER / f"{path.stem[:40]}-{digest[:12]}-page-{number}.png"
-    if not page.exists():
-        image = read_image(path, frame=frame)
-        disk.make_own(page.parent)
-        with disk.replacing(page) as scratch:
-            image.save(scratch, "PNG", compress_level=1)
+    with _LOCKS[hash(digest) % len(_LOCKS)]:
+        if not page.exists():
+            image = read_image(path, frame=frame)
+            disk.make_own(page.parent)
+            with disk.replacing(page) as scratch:
+                image.save(scratch, "PNG", compress_level=1)
     return page

@@ -5,6 +5,7 @@ A benchmark is known by its columns, so a copy as Parquet or TSV is treated like
 
 import re
 from collections import Counter
+from itertools import takewhile
 from string import ascii_uppercase
 from typing import Any
 
@@ -39,15 +40,15 @@ def fields(row: Row) -> dict[str, Any]:
     commonest = answers and (listed or is_blank(row.get("answer")))
     answer = Counter(answers).most_common(1)[0][0] if commonest else row.get("answer")
     answer = text(answer, "answer")
-    columns = {c: text(row[c], c) for c in ascii_uppercase if not is_blank(row.get(c))}
+    letters = takewhile(row.__contains__, ascii_uppercase if "B" in row else "")
+    columns = {c: text(row[c], c) for c in letters if not is_blank(row[c])}
     choices = texts(row.get("choices"), "choices") or tuple(columns.values())
 
     if spar := _spar(str(row.get("task")), question, answer, choices):
         return spar
-    if str(row.get("source")) in CV_BENCH_WEIGHTS and isinstance(row.get("prompt"), str):
+    if str(row.get("source")) in CV_BENCH_WEIGHTS and (within := _split(str(row.get("prompt")))[1]):
         own = {"prompt": row["prompt"], "stratum": row["source"]}
-        choices = choices or _split(row["prompt"])[1]
-        return _multiple_choice(question, choices, answer, "".join(columns)) | own
+        return _multiple_choice(question, choices or within, answer, "".join(columns)) | own
     if columns and is_blank(row.get("choices")):
         hint = "" if is_blank(row.get("hint")) else text(row["hint"], "hint")
         return _multiple_choice(question, choices, answer, "".join(columns), hint)

@@ -71,12 +71,14 @@ def open_views(entries: Iterable[Located]) -> dict[str, View | str]:
 
 
 def read_rows(
-    source: str | Path, out: Path, limit: int | None = None, root: str | None = None
+    source: str | Path, out: Path, limit: int | None, root: str | None, part: str = "questions"
 ) -> list[Pair | Fault]:
-    """A run folder stands for its training rows. Only the first `limit` images are opened; of a
-    data set, which is often sorted by kind, a sample."""
+    """A run folder stands for that `part` of it, as `askance review` left it. Only the first
+    `limit` images are opened; of a data set, which is often sorted by kind, a sample."""
     sample = limit if hub.is_dataset(source) else None
-    rounds = [str(file) for file in run_files(Path(source)) if file.stat().st_size]
+    rounds = [str(file) for file in run_files(Path(source), f"{part}.jsonl") if file.stat().st_size]
+    if run_files(Path(source)) and not rounds:
+        raise UserError(f"{source} has no row in {part}.jsonl.")
     files = rounds or [str(source)]
     entries = [e for file in files for e in locate_rows(file, out, limit, root, sample=sample)]
     views = open_views(entries)
@@ -87,7 +89,7 @@ def read_rows(
         except ValueError as error:
             return Fault(entry.row, entry.place, str(error))
 
-    return list(map(convert, entries))
+    return _reviewed(list(map(convert, entries)), source)
 
 
 def _pair(entry: Located, views: Mapping[str, View | str]) -> Pair:
@@ -101,8 +103,7 @@ def _pair(entry: Located, views: Mapping[str, View | str]) -> Pair:
     return pair
 
 
-def reviewed(rows: Sequence[Pair | Fault], source: str | Path) -> list[Pair | Fault]:
-    """As `askance review` left them, if they are those of a run."""
+def _reviewed(rows: Sequence[Pair | Fault], source: str | Path) -> list[Pair | Fault]:
     reviews = Reviews(Path(source)) if Path(source).is_dir() else Reviews.of_file(source)
 
     def amend(pair: Pair) -> Pair | Fault:
@@ -138,7 +139,8 @@ def sound(rows: Sequence[Pair | Fault]) -> list[Pair]:
 def read_pairs(
     source: str | Path, out: Path, limit: int | None = None, root: str | None = None
 ) -> list[Pair]:
-    return sound(reviewed(read_rows(source, out, limit, root), source))
+    """The pairs to test on."""
+    return sound(read_rows(source, out, limit, root, "test"))
 
 
 def read_lessons(
@@ -151,7 +153,7 @@ def read_lessons(
         raise UserError(f"`check` kept no row of {source}, so there is nothing to train on.")
     if len(wanted) < len(rows):
         say(f"Leaving out {len(rows) - len(wanted)} rows that `check` did not keep.")
-    return sound(reviewed(wanted, source))
+    return sound(wanted)
 
 
 def by_image(pairs: Sequence[Pair]) -> list[list[int]]:

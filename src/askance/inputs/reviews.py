@@ -83,6 +83,11 @@ class Reviews:
             os.fsync(file.fileno())
         self._take(opinion)
 
+    def changes(self) -> int:
+        """How many rows were dropped or corrected."""
+        verdicts = ({opinion.verdict for opinion in some.values()} for some in self.by_row.values())
+        return sum(bool(some & {"drop", "correct"}) for some in verdicts)
+
     def amend(self, id: object, question: str, answer: str) -> tuple[str, str] | None:
         """None if anyone dropped the row; otherwise with the latest correction."""
         theirs = self.by_row.get(str(id), {}).values()

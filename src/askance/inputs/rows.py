@@ -51,6 +51,8 @@ def locate_rows(
         try:
             wanted = "index" in row or not limit or len(seen) < limit
             files = tuple(shelf.files(row[column], wanted))
+            if files[1:] and not wanted and files[0] in seen:
+                shelf.files(row[column])
         except ValueError as error:
             found.append(Located(place, row, (), str(error)))
             continue

@@ -150,8 +150,11 @@ def _parquet(path: Path, sample: int | None) -> Iterator[Record]:
     shards = sorted(path.rglob("[!.]*.parquet")) if path.is_dir() else [path]
     if not shards:
         raise UserError(f"{path} is a folder. Name a file of rows, or a run.")
-    if len(splits := {shard.stem.partition("-")[0] for shard in shards} & hub.SPLITS) > 1:
-        raise UserError(f"{path} holds {' and '.join(sorted(splits))} files. Name one of them.")
+    words = {word for shard in shards for word in re.split(r"[\W_]", str(shard.relative_to(path)))}
+    if len(splits := words & hub.SPLITS) > 1:
+        raise UserError(
+            f"{path} holds {' and '.join(sorted(splits))} files. Name one split, or a glob."
+        )
     try:
         files = [ParquetFile(shard) for shard in shards]
         wanted = set(_sampled(sum(file.metadata.num_rows for file in files), sample))

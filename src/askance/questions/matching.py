@@ -62,11 +62,14 @@ def chosen(text: str, choices: Sequence[str]) -> str | None:
     """The choice that a reply picks, by letter or by its words. None if that is unclear."""
     letters = ascii_uppercase[: len(choices)]
     marked = re.findall(
-        r"^\W*([A-Za-z])\W*$|^([A-Z])[.):]\s|\(([A-Z])\)|(?i:answer(?: is)?:?|option)\s+([A-Z])\b",
+        r"^\W*([A-Za-z])\W*$|^([A-Z])(?:[.):]\s| is (?:the )?(?:correct|right))|"
+        r"\(([A-Z])\)|(?i:answer(?: is)?:?|option)\s+([A-Z])\b",
         text.strip(),
     )
     picked = {"".join(groups).upper() for groups in marked} & set(letters)
     if len(picked) > 1 or re.search(r"\b[A-Z]\)? (?:or|and) \(?[A-Z]\b", text):
+        return None
+    if picked and re.search(rf"\b(?i:not|isn.t) (?i:option )?\(?[{letters}]\b", text):
         return None
     if picked:
         return choices[letters.index(picked.pop())]

@@ -28,7 +28,9 @@ class Selection:
         self.common: frozenset[str] = frozenset()
         """The questions that have reached the cap."""
 
-    def admit(self, candidates: Iterable[Candidate], taken: Set[str], quota: int) -> dict[int, str]:
+    def overrule(
+        self, candidates: Iterable[Candidate], taken: Set[str], quota: int
+    ) -> dict[int, str]:
         """Why sound candidates of an image are not kept, by index. It has `taken` already."""
         overruled, own = {}, set(taken)
         for index, candidate in enumerate(candidates):
@@ -43,7 +45,11 @@ class Selection:
                 overruled[index] = OVER_QUOTA
             else:
                 own.add(question)
-                self._uses[question] += 1
-                if self._uses[question] >= self._cap:
-                    self.common |= {question}
         return overruled
+
+    def count(self, kept: Iterable[str]) -> None:
+        """Take in the questions that an image keeps, normalised."""
+        for question in kept:
+            self._uses[question] += 1
+            if self._uses[question] >= self._cap:
+                self.common |= {question}

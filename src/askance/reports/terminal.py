@@ -31,7 +31,7 @@ def say_scores(result: ModelScores) -> None:
         said = describe(score.against_first) if score.against_first else alone
         say(f"  {kind}: {said}; {score.unparsed} unparsed")
     if (runs := result.overall.runs)[1:]:
-        say(f"  The mean of {len(runs)} runs: {', '.join(f'{run:.1%}' for run in runs)}")
+        say(f"  The mean of {len(runs)} greedy runs: {', '.join(f'{run:.1%}' for run in runs)}")
 
 
 def say_counts(counts: Mapping[str, int]) -> None:

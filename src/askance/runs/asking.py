@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from importlib.metadata import version
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -20,6 +22,7 @@ from askance.reports.progress import progress, say
 from askance.results import Tokens
 from askance.runs.failures import Streak
 from askance.runs.store import Store
+from askance.seeds import fingerprint
 from askance.workers.base import Workers
 
 _FINDINGS = TypeAdapter(Findings)
@@ -50,6 +53,8 @@ class Results:
         self._stored = partial(store.findings, number, proposer=proposer)
         self._held_out = held_out
         self.views: list[View] = []
+        self.key = ""
+        """Equal keys mean equal rows."""
         self._overruled: dict[str, dict[int, str]] = {}
 
     def __iter__(self) -> Iterator[Asked]:
@@ -57,9 +62,6 @@ class Results:
 
     def __len__(self) -> int:
         return len(self.views)
-
-    def has(self, view: View) -> bool:
-        return self._stored(view.digest) is not None
 
     def get(self, view: View) -> Asked | None:
         if (stored := self._stored(view.digest)) is None:
@@ -70,6 +72,9 @@ class Results:
             for index, candidate in enumerate(found.candidates)
         ]
         return Asked(view, view.digest in self._held_out, found.scene, candidates, found.tokens)
+
+    def side(self, held_out: bool) -> list[View]:
+        return [view for view in self.views if (view.digest in self._held_out) == held_out]
 
     def add(self, view: View, overruled: dict[int, str]) -> None:
         self.views.append(view)
@@ -103,6 +108,7 @@ class Asker:
         self._banked = banked
         self._selection = Selection(images)
         self._bank = Bank()
+        self._key = fingerprint(version("askance"), images)
         self.rounds: list[Results] = []
         self.newly_asked: set[str] = set()
         self.failed: dict[View, str] = {}
@@ -117,9 +123,10 @@ class Asker:
         """Ask about the images that the store lacks. `prepare` loads the models, if any does."""
         number, prepare = len(self.rounds) + 1, cache(prepare)
         results = Results(self._store, number, proposer, self._held_out)
+        finished = self._store.finished(number, proposer)
 
         def is_open(view: View) -> bool:
-            return view not in self.failed and not results.has(view)
+            return view.digest not in finished and view not in self.failed
 
         if left := sum(is_open(view) for view, _ in quotas):
             prepare()
@@ -129,6 +136,7 @@ class Asker:
             nonlocal saved_at
             seconds, saved_at = time.monotonic() - saved_at, time.monotonic()
             self._store.add_findings(number, task.view.digest, proposer, findings, seconds)
+            finished.add(task.view.digest)
             self.newly_asked.add(task.view.digest)
             streak.succeeded()
             advance()
@@ -148,8 +156,7 @@ class Asker:
                     workers.each(
                         partial(_ask, brief), (self._task(*s) for s in todo), save, give_up
                     )
-                for view, quota in shares:
-                    self._select(results, self._task(view, quota))
+                self._select(results, proposer, [s for s in shares if s[0].digest in finished])
         if quotas and not results:
             raise UserError(f"No image could be asked about: {next(iter(self.failed.values()))}.")
         self.rounds.append(results)
@@ -160,12 +167,32 @@ class Asker:
         taken = frozenset(normal(c.question) for asked in earlier for c in asked.kept)
         return Task(view, len(self.rounds) + 1, quota, earlier[0].scene if earlier else None, taken)
 
-    def _select(self, results: Results, task: Task) -> None:
-        if (asked := results.get(task.view)) is None:
-            return
-        overruled = self._selection.admit(asked.candidates, task.taken, task.quota)
-        results.add(task.view, overruled)
+    def _select(self, results: Results, proposer: str, shares: Sequence[tuple[View, int]]) -> None:
+        """A wave's outcome is stored, so that resuming need not read its images' rows again."""
+        listed = [(view.digest, quota, view.digest in self._held_out) for view, quota in shares]
+        results.key = self._key = fingerprint(self._key, proposer, listed)
+        name = f"wave {len(self.rounds) + 1} {len(results)}"
+        stored = self._store.note(name) or {}
+        known = stored["images"] if stored.get("key") == self._key else None
+        outcomes = []
+        for index, (view, quota) in enumerate(shares):
+            outcome = known[index] if known else self._outcome(results, self._task(view, quota))
+            overruled, kept, facts, examples = outcome
+            results.add(view, {int(at): reason for at, reason in overruled.items()})
+            self._selection.count(kept)
+            for question in examples:
+                self._bank.add(view.digest, tuple(facts), question)
+            outcomes.append(outcome)
+        if shares and not known:
+            self._store.set_note(name, {"key": self._key, "images": outcomes})
+
+    def _outcome(self, results: Results, task: Task) -> Any:
+        asked = results.get(task.view)
+        assert asked is not None
+        overruled = self._selection.overrule(asked.candidates, task.taken, task.quota)
+        kept = [
+            c.question for n, c in enumerate(asked.candidates) if not (c.reason or n in overruled)
+        ]
         # Held-out questions must not shape the training questions.
-        for index, candidate in enumerate(asked.candidates):
-            if self._banked and not (asked.held_out or candidate.reason or index in overruled):
-                self._bank.add(task.view.digest, asked.scene.facts, candidate.question)
+        banked = (asked.scene.facts, kept) if self._banked and not asked.held_out else ((), ())
+        return overruled, list(map(normal, kept)), *banked

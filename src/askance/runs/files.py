@@ -8,6 +8,14 @@ from askance import disk
 from askance.inputs.reviews import row_id
 from askance.questions.records import Candidate
 from askance.runs.asking import Asked, Results
+from askance.seeds import fingerprint
+
+
+def stamp(out: Path, number: int, results: Results) -> str:
+    """It changes with the rows, with where their images are, and with any touch to the files."""
+    files = sorted((out / f"round-{number}").glob("*.jsonl"))
+    states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return fingerprint(results.key, [str(view.path) for view in results.views], states)
 
 
 def write_round(out: Path, number: int, results: Results) -> None:

@@ -52,5 +52,7 @@ class Judging:
             for some, ratings in zip(ids, examiner.ratings(judge, views, sets), strict=True):
                 found |= {id: dict(r) for id, r in zip(some, ratings, strict=True) if r}
         release(judge)
-        failed = f"No rubric scores: the judge {judge.name} failed {said}. {ADVICE}"
-        return Judgement(judge.name, exam, None if exam.passed else failed), found
+        note = f"{judge.name} gave a rating for only {len(found)} of {len(wanted)} questions."
+        if not exam.passed:
+            note = f"No rubric scores: the judge {judge.name} failed {said}. {ADVICE}"
+        return Judgement(judge.name, exam, note if len(found) < len(wanted) else None), found

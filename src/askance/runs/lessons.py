@@ -13,7 +13,6 @@ from askance.questions.answer import APART, ONE_SIDE
 from askance.questions.compose import worded
 from askance.questions.prompts import Prompts
 from askance.questions.reading import read
-from askance.questions.records import Candidate
 from askance.runs.asking import Asked
 from askance.settings import Settings
 from askance.training.examples import Example, to_examples
@@ -23,17 +22,25 @@ DRILLS = 4
 
 
 def reviewed(results: Iterable[Asked], reviews: Reviews) -> list[Asked]:
-    def amend(asked: Asked, row: Candidate) -> Candidate:
-        said = reviews.amend(row_id(asked.view.digest, row.question), row.question, row.answer)
-        if said == (row.question, row.answer):
-            return row
-        # Its proposal may be the same question, and would be taught with the old answer.
-        row = replace(row, proposal_answer="")
-        return replace(row, question=said[0], answer=said[1]) if said else row.rejected(DROPPED)
+    def amend(asked: Asked) -> Asked:
+        rows, doubted = [], set()
+        for row in asked.candidates:
+            said = reviews.amend(row_id(asked.view.digest, row.question), row.question, row.answer)
+            if said != (row.question, row.answer):
+                doubted.add(row.question)
+                row = (
+                    replace(row, question=said[0], answer=said[1])
+                    if said
+                    else row.rejected(DROPPED)
+                )
+            rows.append(row)
+        # The same question may be a proposal too, and be taught as that with its old answer.
+        rows = [
+            replace(row, proposal_answer="") if row.proposal in doubted else row for row in rows
+        ]
+        return replace(asked, candidates=rows)
 
-    if not reviews.by_row:
-        return list(results)
-    return [replace(a, candidates=[amend(a, row) for row in a.candidates]) for a in results]
+    return list(map(amend, results) if reviews.by_row else results)
 
 
 def kept_pairs(results: Iterable[Asked]) -> list[Pair]:

@@ -31,6 +31,8 @@ from askance.settings import Settings
 from askance.workers.base import Workers
 
 SAMPLES = 5
+RATING = "rating"
+"""The one kind of work that may have gaps: a hosted judge can refuse an image for good."""
 Row = tuple[View, Any]
 Sets = Sequence[Sequence[str]]
 """The questions about each of some views."""
@@ -75,9 +77,9 @@ class Examiner:
         return self._stored(host, "asking", partial(_sample, *how), how, views, seeds)
 
     def ratings(self, judge: Host, views: Sequence[View], sets: Sets) -> list[list[dict[str, int]]]:
-        """Empty where the judge's reply could not be read."""
+        """Empty where the judge's reply was refused or could not be read."""
         rubric = self.prompts.fill("judge", question="")
-        return self._stored(judge, "rating", partial(_rate, self.prompts), rubric, views, sets)
+        return self._stored(judge, RATING, partial(_rate, self.prompts), rubric, views, sets)
 
     def exam(self, judge: Host) -> Exam:
         path = unpack(exam.room(), self.store.path.parent)
@@ -126,7 +128,8 @@ class Examiner:
         ]
         missing = ({key: row for key, row in rows if store.note(key) is None} for rows in images)
         todo = list(filter(None, missing))
-        for key, reason in store_each(workers, work, todo, store, f"{host.name} {label}").items():
+        failed = store_each(workers, work, todo, store, f"{host.name} {label}")
+        for key, reason in failed.items() if label != RATING else ():
             view = next(rows[key][0] for rows in todo if key in rows)
             raise UserError(f"{host.name} gave no reply about {view.path}: {reason}.")
-        return [[store.note(key) for key, _ in rows] for rows in images]
+        return [[{} if key in failed else store.note(key) for key, _ in rows] for rows in images]

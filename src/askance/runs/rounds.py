@@ -23,7 +23,7 @@ from askance.results import Round, Trained, Weights, overall
 from askance.runs import gate
 from askance.runs.asking import Asked, Asker, Brief, Results, waves
 from askance.runs.context import calibrated
-from askance.runs.files import write_round
+from askance.runs.files import stamp, write_round
 from askance.runs.lessons import easy_pairs, kept_pairs, lessons, reviewed
 from askance.runs.pool import Pool
 from askance.runs.raw import Examiner
@@ -36,7 +36,7 @@ from askance.training.examples import Example
 from askance.training.job import Job
 from askance.workers.base import Workers
 
-_TRAINED = TypeAdapter(Trained)
+_ROUND, _TRAINED = TypeAdapter(Round), TypeAdapter(Trained)
 SHOWN_IMAGES, SHOWN_QUESTIONS = 6, 3
 """For the report, from each model."""
 
@@ -83,9 +83,16 @@ class Run:
         """
         number = len(self.rounds) + 1
         results = self._ask(self.pool.quotas(self.settings, with_held_out=number == 1))
-        write_round(self.out, number, results)
         by = replace(self.team.stages().map(_weights), proposer=self._proposer)
-        self.rounds.append(summarise(number, results, by, self.store.seconds(number)))
+        stored = self.store.note(f"files {number}") or {}
+        if stored.get("stamp") != stamp(self.out, number, results):
+            write_round(self.out, number, results)
+            figures = summarise(number, results, by, self.store.seconds(number))
+            stored = {"stamp": stamp(self.out, number, results), "round": asdict(figures)}
+            self.store.set_note(f"files {number}", stored)
+        names = {"proposed_by": by.proposer, "rewritten_by": by.rewriter}
+        names |= {"answered_by": by.answerer, "checked_by": by.checker}  # A model may have moved.
+        self.rounds.append(_ROUND.validate_python(stored["round"] | names))
         return self.rounds[-1]
 
     def head_start(self, images: int) -> set[str]:
@@ -126,6 +133,11 @@ class Run:
         results = (asked for asked in self.asker.rounds[number - 1] if not asked.held_out)
         return reviewed(results, Reviews(self.out))
 
+    def untaught_corrections(self) -> int:
+        """Those made since round 1's model was trained, which later models went on from."""
+        first = self.store.note("round 1")
+        return max(0, Reviews(self.out).changes() - int(first["reviewed"])) if first else 0
+
     def side_by_side(self) -> dict[View, dict[str, list[str]]]:
         """Raw questions about a few images, from M0 and from each round's model."""
         notes = (self.store.note(f"round {r.number}") for r in self.rounds if r.trained)
@@ -142,17 +154,17 @@ class Run:
         earlier = [self.store.note(f"round {n}")["taught"] for n in range(1, number)]
         seen = {entry for taught in earlier for entry in taught}
         unseen = {
-            entry: asked
+            entry: (results, view)
             for n, results in enumerate(self.asker.rounds, 1)
-            for asked in results
-            if not asked.held_out and (entry := f"{n} {asked.view.digest}") not in seen
+            for view in results.side(held_out=False)
+            if (entry := f"{n} {view.digest}") not in seen
         }
         done = self.store.note(key)
         if done and (self.store.last_round() > number or set(unseen) <= set(done["taught"])):
             return _TRAINED.validate_python(done["trained"])
 
         reviews, local, name = Reviews(self.out), self.team.local, f"round-{number}/model"
-        taught = reviewed(unseen.values(), reviews)
+        taught = reviewed(filter(None, (results.get(v) for results, v in unseen.values())), reviews)
         examples = lessons(
             taught, self.settings, self.prompts, derive_seed(self.settings.seed, number)
         )
@@ -185,7 +197,15 @@ class Run:
                 "gate": round(time.monotonic() - fitted, 1),
             },
         )
-        self.store.set_note(key, {"taught": list(unseen), "trained": asdict(trained), "raw": raw})
+        self.store.set_note(
+            key,
+            {
+                "taught": list(unseen),
+                "trained": asdict(trained),
+                "raw": raw,
+                "reviewed": reviews.changes(),
+            },
+        )
         return trained
 
     def _raw(self, host: Host, views: Sequence[View]) -> dict[str, list[str]]:

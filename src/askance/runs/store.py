@@ -95,6 +95,10 @@ class Store:
         found = self._db.execute(query, (round, digest, proposer)).fetchone()
         return found[0] if found else None
 
+    def finished(self, round: int, proposer: str) -> set[str]:
+        query = "SELECT digest FROM work WHERE round = ? AND proposer = ?"
+        return {digest for (digest,) in self._db.execute(query, (round, proposer))}
+
     def add_findings(
         self, round: int, digest: str, proposer: str, findings: str, seconds: float
     ) -> None:

@@ -65,7 +65,12 @@ def why_nothing(round: Round) -> str:
     )
 
 
-def notes(rounds: Sequence[Round], settings: Settings, images: int) -> Iterator[str]:
+def notes(rounds: Sequence[Round], settings: Settings, images: int, untaught: int) -> Iterator[str]:
+    if untaught:
+        yield (
+            f"{untaught} rows were dropped or corrected after training began. For a model that "
+            "never saw the old ones, run `askance train` on this folder."
+        )
     if settings.pairs and settings.pairs < images:
         yield f"A budget of {settings.pairs} pairs covers only a sample of the {images} images."
     elif settings.pairs and settings.pairs > images * settings.per_image:

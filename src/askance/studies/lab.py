@@ -11,8 +11,10 @@ from askance.engines.hosts import Host
 from askance.images.views import View
 from askance.inputs.pairs import Pair
 from askance.reports.progress import say
+from askance.runs.identity import hold_to
 from askance.runs.raw import Examiner
 from askance.runs.rounds import Run
+from askance.seeds import fingerprint
 from askance.settings import Settings
 from askance.training.examples import Example
 from askance.training.job import Job
@@ -56,6 +58,9 @@ class Lab:
         if name not in self._runs:
             say(f"\nRun: {self.out / 'runs' / name}", "bold")
             loop = self.stack.enter_context(self.open_run(self.out / "runs" / name, settings))
+            # Before any training: one arm must not learn what another is tested on.
+            split = [(view.digest, view.digest in loop.pool.held_out) for view in loop.pool.views]
+            hold_to(self.examiner.store, "split", {"the images' split": fingerprint(split)})
             loop.evolve(max(rounds, loop.reached))
             self.finish(loop)
             self._runs[name] = loop
