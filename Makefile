@@ -20,7 +20,7 @@ proofs: .venv/installed
 
 llama: .llama/ready
 
-.llama/ready: tests/llama.sh | .venv/installed
+.llama/ready: tests/llama.sh tests/llama-source.sh | .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/llama.sh .llama
 
 .venv/installed: pyproject.toml

@@ -31,7 +31,7 @@ def examples(views: list[View]) -> list[Example]:
 
 
 def ours(model: Model, views: list[View]) -> None:
-    """From a cold feature cache, with checkpoints and the saving of the model included."""
+    """With checkpoints and the saving of the model included."""
     with tempfile.TemporaryDirectory() as folder:
         fit(model, examples(views), TRAINING, Path(folder), {})
 
@@ -77,10 +77,14 @@ def main() -> None:
     if torch.cuda.is_available():
         torch.cuda.reset_peak_memory_stats()
     fast, _ = workload.timed(lambda: ours(model, views))
+    warm, _ = workload.timed(lambda: ours(model, views))
     peak = torch.cuda.max_memory_allocated() if torch.cuda.is_available() else 0
     slow, _ = workload.timed(lambda: stock(network, model, views))
     print(f"{workload.describe(model)}, {len(views)} images")
-    print(f"askance {fast / len(views):.3f} s an image, stock {slow / len(views):.3f} s")
+    print(f"inside a run, with the views encoded: {warm / len(views):.3f} s, {slow / warm:.1f}x")
+    print(
+        f"from a cold cache: askance {fast / len(views):.3f} s an image, stock {slow / len(views):.3f} s"
+    )
     print(
         f"{slow / fast:.1f}x"
         + f"; askance peaked at {peak / 2**30:.0f} GiB, both models included" * bool(peak)

@@ -51,7 +51,7 @@ def arguments(description: str | None, images: int) -> argparse.Namespace:
     return parser.parse_args()
 
 
-def load(name: str) -> tuple[Model, Any]:
+def load(name: str, tokens: int | None = None) -> tuple[Model, Any]:
     """The same weights twice: as askance loads them, and as plain transformers does."""
     device = hardware.best_device()
     dtype, auto = hardware.best_dtype(device), transformers.AutoModelForImageTextToText
@@ -60,7 +60,7 @@ def load(name: str) -> tuple[Model, Any]:
         stock = auto.from_pretrained(
             source.folder, dtype=dtype, device_map=device, use_kernels=False
         )
-        return Model.load(source), stock
+        return Model.load(source, tokens), stock
 
     family, text, vision, sections = REAL_SIZES[name]
     config, processor = tiny.FAMILIES[family]()
@@ -76,7 +76,7 @@ def load(name: str) -> tuple[Model, Any]:
         with device:
             return auto.from_config(type(config).from_dict(values), dtype=dtype).eval()
 
-    return Model.of(Source(name, Path(), name, None, None), build(), processor, None), build()
+    return Model.of(Source(name, Path(), name, None, None), build(), processor, tokens), build()
 
 
 def photos(folder: Path | None, count: int) -> list[View]:

@@ -150,12 +150,41 @@ def test_a_request_too_long_for_the_cache_is_refused(load_both, views):
         together([engine.generate(Prompt("is " * 99, (views[0],)), Sampling(4))])
 
 
-def test_the_feature_cache_keeps_the_most_recent_views_within_its_cap(model_folder, views):
-    model = Model.load(locate(model_folder("idefics3")), device=torch.device("cpu"))
-    each = model.vision.get(views[0]).features.nbytes
-    vision = Vision(model.network, model.chat.processor, capacity=2 * each)
-    for index in (0, 1, 0, 2, 0):
-        vision.get(views[index])
-    assert vision.views_encoded == 3
-    vision.get(views[1])
-    assert vision.views_encoded == 4
+@pytest.mark.parametrize(("disk", "encoded"), [(2**30, 4), (0, 8)])
+def test_views_past_the_memorys_share_come_back_from_disk_up_to_its_cap(
+    disk, encoded, load_both, views, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("askance.engines.embedded.features.MOST_ON_DISK", disk)
+    model, _ = load_both("qwen3_vl")
+    vision = Vision(model.network, model.chat.processor, model.max_image_tokens, memory=1)
+    first, second = ([vision.get(view) for view in views] for _ in range(2))
+    assert vision.views_encoded == encoded and not list(tmp_path.iterdir())
+    for a, b in zip(first, second, strict=True):
+        assert torch.equal(a.features, b.features) and a.span == b.span
+        assert (a.tokens == b.tokens).all() and (a.positions == b.positions).all()
+
+
+def test_a_pass_that_runs_out_of_memory_is_halved_and_gives_the_same(load_both, views, monkeypatch):
+    model, _ = load_both("qwen2_5_vl")
+
+    def replies():
+        engine = EmbeddedEngine(model)
+        return [
+            r.text
+            for r in together([engine.generate(p, Sampling(4)) for p in mixed_prompts(views)])
+        ]
+
+    expected, whole, most, sizes = replies(), Model.hidden_states, [2], []
+
+    def cramped(self, stretches, store):
+        sizes.append(len(stretches))
+        if len(stretches) > most[0]:
+            raise torch.OutOfMemoryError
+        return whole(self, stretches, store)
+
+    monkeypatch.setattr(Model, "hidden_states", cramped)
+    assert replies() == expected and max(sizes) > 2
+    most[0] = 0
+    with pytest.raises(UserError, match="no room for even one request"):
+        replies()

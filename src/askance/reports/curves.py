@@ -30,7 +30,8 @@ def curves(rounds: Sequence[Round]) -> Iterator[Curve]:
         values = {}
         for round in rounds:
             if result := round.trained and round.trained.against_base.get(exam):
-                ends = (result.before + x for x in (result.difference.low, result.difference.high))
+                change = result.difference
+                ends = max(0, result.before + change.low), min(1, result.before + change.high)
                 values["M0"] = Estimate(result.before, result.before, result.before)
                 values[f"M{round.number}"] = Estimate(result.after, *ends)
         if values:
@@ -38,7 +39,7 @@ def curves(rounds: Sequence[Round]) -> Iterator[Curve]:
     figures: dict[tuple[str, str], list[float | None]] = {
         ("Kept an image", ".1f"): [(r.kept + r.test) / max(1, r.images) for r in rounds],
         ("Proposals kept", ".0%"): [(r.kept + r.test) / max(1, r.proposed) for r in rounds],
-        ("Difficulty, 1 to 4", ".2f"): [r.difficulty for r in rounds],
+        ("Difficulty", ".2f"): [r.difficulty for r in rounds],
     }
     for (title, form), some in figures.items():
         values = {f"R{n}": Estimate(x, x, x) for n, x in enumerate(some, 1) if x is not None}

@@ -69,6 +69,10 @@ def fit(
     next_save = 0.0
     with progress("training", len(batches), "steps", done=len(losses)) as advance:
         for step in range(len(losses), len(batches)):
+            if model.vision:
+                model.vision.expect(
+                    v for some in batches[step : step + 2] for e in some for v in e.prompt.views
+                )
             optimizer.param_groups[0]["lr"] = training.learning_rate * schedule(step + 1)
             loss, parts = (
                 0.0,

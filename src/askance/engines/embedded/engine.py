@@ -5,11 +5,14 @@ from collections import deque
 from collections.abc import Sequence
 from typing import cast
 
+import torch
+
 from askance.engines.base import Choice, Prompt, Reply, Sampling, count_tokens
 from askance.engines.embedded.decoding import Ballot, Draft, Job
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.packed import PackedRunner
 from askance.engines.embedded.plain import PlainRunner
+from askance.errors import UserError
 
 QUIET_TURNS = 16
 """Turns of the event loop without a new request before a pass: more than tasks are nested."""
@@ -54,9 +57,14 @@ class EmbeddedEngine:
                         future.set_result(None)
         except Exception as error:
             self._failure = error
+            if isinstance(error, torch.OutOfMemoryError):
+                self._failure = UserError(
+                    "The GPU has no room for even one request. Free some of its memory, or choose "
+                    "a smaller --model or --max-image-tokens. Finished work is safe."
+                )
             for future in self._futures.values():
                 if not future.cancelled():
-                    future.set_exception(error)
+                    future.set_exception(self._failure)
 
     async def _let_callers_catch_up(self) -> None:
         quiet = 0

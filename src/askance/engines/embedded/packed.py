@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from itertools import accumulate
 
 import torch
@@ -25,11 +26,14 @@ class PackedRunner:
             getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
         )
         token_bytes = config.num_hidden_layers * 2 * heads * width * network.dtype.itemsize
-        affordable = int(hardware.free_memory(network.device) * CACHE_SHARE) // token_bytes
+        free = hardware.free_memory(network.device)
+        affordable = int(free * CACHE_SHARE) // token_bytes
         on_gpu = network.device.type == "cuda"
         each_image = 1024 + 4 * model.max_image_tokens
         self.width = max(8, min(64, affordable // each_image)) if on_gpu else 8
-        self._pass_tokens = 16384 if on_gpu else 768
+        # A token's activations, and for one in eight a row of logits in three float32 forms.
+        each_token = 16 * config.hidden_size * network.dtype.itemsize + 2 * model.chat.vocabulary
+        self._pass_tokens = max(256, min(16384, free // 4 // each_token)) if on_gpu else 768
         self._tree = PrefixTree(cache_tokens or min(affordable, self.width * each_image))
         shape = (config.num_hidden_layers, 2, self._tree.capacity, heads, width)
         self._store = torch.empty(shape, dtype=network.dtype, device=network.device)
@@ -41,19 +45,30 @@ class PackedRunner:
         """Admit what fits, run one forward pass, and return the jobs that it finished."""
         batch = self._running + self._admit(waiting)
         jobs, _, stretches = zip(*batch, strict=True)
-        began = time.perf_counter()
-        hidden = self._model.hidden_states(stretches, self._store)
-        self.tokens_computed += len(hidden)
-        last = [end - 1 for end in accumulate(stretch.size for stretch in stretches)]
-        gained = advance(jobs, self._model.network.get_output_embeddings()(hidden[last]))
-        self._running, each_token = [], (time.perf_counter() - began) / len(hidden)
-        for (job, branch, stretch), tokens in zip(batch, gained, strict=True):
+        began, tokens = time.perf_counter(), sum(stretch.size for stretch in stretches)
+        gained = self._forward(jobs, stretches)
+        self.tokens_computed += tokens
+        self._running, each_token = [], (time.perf_counter() - began) / tokens
+        for (job, branch, stretch), added in zip(batch, gained, strict=True):
             job.seconds += each_token * stretch.size
             if job.result is None:
-                self._running.append((job, branch, branch.extend(tokens)))
+                self._running.append((job, branch, branch.extend(added)))
             else:
                 self._tree.close(branch)
         return [job for job in jobs if job.result is not None]
+
+    def _forward(self, jobs: Sequence[Job], stretches: Sequence[Stretch]) -> list[list[int]]:
+        """A stretch sees only those before it, so a pass that is too large can be cut in two."""
+        try:
+            last = [end - 1 for end in accumulate(stretch.size for stretch in stretches)]
+            head = self._model.network.get_output_embeddings()
+            return advance(jobs, head(self._model.hidden_states(stretches, self._store)[last]))
+        except torch.OutOfMemoryError:
+            if len(jobs) == 1:
+                raise
+        self._pass_tokens = min(self._pass_tokens, max(1, last[-1] // 2))
+        parts = slice(len(jobs) // 2), slice(len(jobs) // 2, None)
+        return [added for part in parts for added in self._forward(jobs[part], stretches[part])]
 
     def _admit(self, waiting: deque[Job]) -> list[tuple[Job, Branch, Stretch]]:
         admitted: list[tuple[Job, Branch, Stretch]] = []

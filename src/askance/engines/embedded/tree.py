@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from askance.engines.embedded.vision import Encoded
+from askance.engines.embedded.features import Encoded
 
 Piece = int | Encoded
 """A text token, or a whole image."""

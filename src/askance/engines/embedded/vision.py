@@ -1,16 +1,15 @@
 """The frozen vision tower, run once for each view, and the pixel budget that it is given."""
 
 import math
-from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
+from PIL import Image
 
+from askance.engines.embedded.features import Encoded, Features
 from askance.engines.hosts import DEFAULT_IMAGE_TOKENS, TOKEN_PIXELS
 from askance.errors import UserError
 from askance.images.views import View
@@ -56,57 +55,59 @@ def set_pixel_budget(processor: Any, tokens: int | None) -> int:
     return tokens or DEFAULT_IMAGE_TOKENS
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    """What one image placeholder expands to."""
-
-    key: object
-    tokens: NDArray[np.int64]
-    """Image tokens, with any markers that the processor puts among them."""
-    positions: NDArray[np.int64]
-    """Three rotary axes by token, counted from the image's start."""
-    span: int
-    """How far the image moves the position of the text after it."""
-    features: torch.Tensor
-    """(depths, image tokens, width): the input embeddings, then Qwen3-VL's deeper additions."""
-
-
 class Vision:
-    """Encodes views, and keeps the most recently used up to `capacity` bytes."""
+    """Encodes views, each once. `memory` is the bytes that the recent ones may take."""
 
-    def __init__(self, network: Any, processor: Any, tokens: int, capacity: int) -> None:
+    def __init__(self, network: Any, processor: Any, tokens: int, memory: int) -> None:
         self._area = pixels_in(processor, tokens)
         self._network = network
         self._processor = processor
-        self._room = capacity
-        self._cache: OrderedDict[object, Encoded] = OrderedDict()
+        on_cpu = network.device.type == "cpu"
+        self._cache = Features(128 if on_cpu else 1024, memory)
         # One image fills a CPU's matrix units, and more would only take memory.
-        self._batch = 1 if network.device.type == "cpu" else 16
+        self._batch = 1 if on_cpu else 16
+        self._decoders = ThreadPoolExecutor(1 if on_cpu else 4)
+        self._decoding: dict[object, Future[Image.Image]] = {}
         self.image_token: int = network.config.image_token_id
         self.gridded = hasattr(network.model, "get_rope_index")
         self.views_encoded = 0
 
+    def expect(self, views: Iterable[View]) -> None:
+        """Decode the first few of these meanwhile."""
+        for view in islice(views, 64 * self._batch):
+            known = view.key in self._cache or view.key in self._decoding
+            if not known and len(self._decoding) < 2 * self._batch + 2:
+                self._decoding[view.key] = self._decoders.submit(view.pixels, self._area)
+
     def get(self, view: View, upcoming: Iterable[View] = ()) -> Encoded:
         """The view's features. If they must be computed, `upcoming` views fill the batch."""
-        if view.key not in self._cache:
-            batch = {view.key: view}
-            for other in islice(upcoming, 64 * (self._batch - 1)):
-                if len(batch) < self._batch and other.key not in self._cache:
-                    batch[other.key] = other
-            for encoded in self._encode(list(batch.values())):
-                self._cache[encoded.key] = encoded
-                self._room -= encoded.features.nbytes
-        self._cache.move_to_end(view.key)
-        while self._room < 0 and len(self._cache) > self._batch:
-            self._room += self._cache.popitem(last=False)[1].features.nbytes
-        return self._cache[view.key]
+        if view.key in self._cache:
+            return self._cache.get(view.key)
+        missing = (v for v in islice(upcoming, 64 * self._batch) if v.key not in self._cache)
+        views = list({v.key: v for v in (view, *missing)}.values())
+        self.expect(views)
+        while True:
+            try:
+                first, *others = self._encode(views[: self._batch])
+                break
+            except torch.OutOfMemoryError:
+                if self._batch == 1:
+                    raise
+                self._batch //= 2
+        for encoded in (*others, first):
+            self._cache.add(encoded)
+        return first
+
+    def _pixels(self, view: View) -> Image.Image:
+        early = self._decoding.pop(view.key, None)
+        return early.result() if early else view.pixels(self._area)
 
     @torch.no_grad()
     def _encode(self, views: list[View]) -> list[Encoded]:
         self.views_encoded += len(views)
         inputs = self._processor(
             text=[self._processor.image_token] * len(views),
-            images=[[view.pixels(self._area)] for view in views],
+            images=[[self._pixels(view)] for view in views],
             add_special_tokens=False,
             padding=True,
             return_tensors="pt",

@@ -1,0 +1,90 @@
+"""Encoded views, kept for all rounds and for training: the latest in memory, the rest on disk."""
+
+import os
+import shutil
+import tempfile
+from collections import OrderedDict
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+MOST_ON_DISK = 64 * 2**30
+"""And at most a quarter of the free space."""
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """What one image placeholder expands to."""
+
+    key: object
+    tokens: NDArray[np.int64]
+    """Image tokens, with any markers that the processor puts among them."""
+    positions: NDArray[np.int64]
+    """Three rotary axes by token, counted from the image's start."""
+    span: int
+    """How far the image moves the position of the text after it."""
+    features: torch.Tensor
+    """(depths, image tokens, width): the input embeddings, then Qwen3-VL's deeper additions."""
+
+
+class Features:
+    """Once the disk's share is full it takes no more. Rounds go through the images in one order,
+    so putting out the oldest would leave nothing that is needed next."""
+
+    def __init__(self, views: int, memory: int) -> None:
+        self._most, self._room = views, memory
+        self._recent: OrderedDict[object, Encoded] = OrderedDict()
+        self._places: dict[object, tuple[int, int, int, torch.Size]] = {}
+        self._end = self._cap = 0
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._recent or key in self._places
+
+    def get(self, key: object) -> Encoded:
+        if key not in self._recent:
+            self.add(self._load(key))
+        self._recent.move_to_end(key)
+        return self._recent[key]
+
+    def add(self, encoded: Encoded) -> None:
+        self._recent[encoded.key] = encoded
+        self._room -= encoded.features.nbytes
+        while len(self._recent) > (self._most if self._room >= 0 else 1):
+            _, oldest = self._recent.popitem(last=False)
+            self._room += oldest.features.nbytes
+            if oldest.key not in self._places:
+                with suppress(OSError):  # It is only a cache.
+                    self._spill(oldest)
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        """It has no name, so it goes with the process however that ends. /tmp is often memory."""
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        folder.mkdir(parents=True, exist_ok=True)
+        self._cap = min(MOST_ON_DISK, shutil.disk_usage(folder).free // 4)
+        return tempfile.TemporaryFile(dir=folder)
+
+    def _spill(self, encoded: Encoded) -> None:
+        file, features = self._file, encoded.features
+        if self._end + features.nbytes <= self._cap:
+            file.seek(self._end)
+            file.write(np.vstack([encoded.tokens, encoded.positions]).tobytes())
+            file.write(features.cpu().contiguous().view(torch.uint8).numpy().data)
+            file.flush()
+            self._places[encoded.key] = self._end, len(encoded.tokens), encoded.span, features.shape
+            self._end = file.tell()
+
+    def _load(self, key: object) -> Encoded:
+        start, length, span, shape = self._places[key]
+        like = next(iter(self._recent.values())).features
+        self._file.seek(start)
+        numbers = np.frombuffer(self._file.read(32 * length), np.int64).reshape(4, length)
+        data = bytearray(self._file.read(shape.numel() * like.dtype.itemsize))
+        features = torch.frombuffer(data, dtype=like.dtype).view(shape).to(like.device)
+        return Encoded(key, numbers[0], numbers[1:], span, features)
