@@ -56,9 +56,8 @@ def main() -> None:
     fast, slow = fast / len(views), slow / len(views[:4])
     same = fmean(a == b for a, b in zip(got, expected, strict=False))
     print(f"{workload.describe(model)}, {len(views)} images, and stock on the first four")
-    print(
-        f"askance {fast:.2f} s an image, stock {slow:.1f} s: {slow / fast:.1f}x, {same:.0%} the same"
-    )
+    print(f"askance {fast:.2f} s an image, stock {slow:.1f} s: {slow / fast:.1f}x")
+    print(f"{same:.0%} of the replies are the same")
 
 
 if __name__ == "__main__":

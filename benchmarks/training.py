@@ -82,9 +82,7 @@ def main() -> None:
     slow, _ = workload.timed(lambda: stock(network, model, views))
     print(f"{workload.describe(model)}, {len(views)} images")
     print(f"inside a run, with the views encoded: {warm / len(views):.3f} s, {slow / warm:.1f}x")
-    print(
-        f"from a cold cache: askance {fast / len(views):.3f} s an image, stock {slow / len(views):.3f} s"
-    )
+    print(f"cold: askance {fast / len(views):.3f} s an image, stock {slow / len(views):.3f} s")
     print(
         f"{slow / fast:.1f}x"
         + f"; askance peaked at {peak / 2**30:.0f} GiB, both models included" * bool(peak)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import nn
 from transformers import AttentionInterface, AttentionMaskInterface
 
@@ -15,15 +16,22 @@ class BlockedLinear(nn.Linear):
     A plain one has them rearranged on every call, which for a few rows is most of the work.
     """
 
+    gelu = False
+    """Whether the activation that follows is done in the same sweep."""
+
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         weight: Any = self.weight
         if weight.requires_grad or input.requires_grad or input.dtype != weight.dtype:
-            return super().forward(input)
+            plain = super().forward(input)
+            return F.gelu(plain, approximate="tanh") if self.gelu else plain
         # Kept on the parameter, so that models which share the weight share this too.
         if not hasattr(weight, "blocked"):
             weight.blocked = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 64)
         output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
-            input, weight.blocked, self.bias, "none", [], ""
+            input,
+            weight.blocked,
+            self.bias,
+            *(("gelu", [], "tanh") if self.gelu else ("none", [], "")),
         )
         return output
 
@@ -63,9 +71,12 @@ def speed_up(network: Any) -> None:
         torch.cpu.get_capabilities().get("avx512_bf16") and torch.backends.mkldnn.is_available()
     ):
         return
-    if network.config.model_type == "idefics3":
+    if is_smol := network.config.model_type == "idefics3":
         network.model.vision_model.config._attn_implementation = "askance_products"
     if free_memory(network.device) > 3 * sum(weight.nbytes for weight in network.parameters()):
         for module in network.modules():
             if type(module) is nn.Linear:
                 module.__class__ = BlockedLinear
+        if is_smol and network.config.vision_config.hidden_act == "gelu_pytorch_tanh":
+            for layer in network.model.vision_model.encoder.layers:
+                layer.mlp.fc1.gelu, layer.mlp.activation_fn = True, nn.Identity()

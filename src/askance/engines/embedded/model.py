@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import peft
 import torch
 import transformers
 from safetensors import SafetensorError
@@ -66,6 +65,8 @@ class Model:
     def tuned(self, source: Source) -> "Model":
         """A model trained from this one. The frozen vision tower's cache is shared with it."""
         if source.base:
+            import peft  # A second to import, and `ask` has no use for it.
+
             network = peft.PeftModel.from_pretrained(self.twin(), source.folder).get_base_model()
             return replace(self, source=source, network=network)
         network = load_network(source, self.network.device, self.network.dtype)
