@@ -24,9 +24,10 @@ BATCH = 8
 WIDTH = 8
 VIEWS = 8
 LLAMA_SETTINGS = {
-    "bf16": ("bf16", []),
-    "bf16-flash": ("bf16", ["--flash-attn", "on"]),
-    "q8": ("q8_0", []),
+    f"{weights}{kv}{flash}": (weights, [*more, "--flash-attn", switch])
+    for weights in ("bf16", "q8_0")
+    for kv, more in (("", []), ("-unified", ["--kv-unified"]))
+    for flash, switch in (("", "off"), ("-flash", "on"))
 }
 """The weights, and further flags. Each view keeps a slot, so none is encoded twice."""
 

@@ -162,7 +162,17 @@ RECIPES: dict[str, dict[str, Any]] = {
         "gate": False,
     },
 }
-_PATHS = ("prompts", "model", "weights", "embedder", "benchmark", "examples", "image_root")
+_PATHS = (
+    "prompts",
+    "model",
+    "weights",
+    "embedder",
+    "benchmark",
+    "examples",
+    "image_root",
+    "judge",
+    "teacher",
+)
 FULL_TUNING_RATE = 2e-5
 """An adapter's rate would wreck the weights themselves."""
 
@@ -210,7 +220,7 @@ def _read_config(path: Path) -> dict[str, Any]:
     roles = values.get("roles")
     for table in (values, *(roles.values() if isinstance(roles, dict) else ())):
         for key in _PATHS if isinstance(table, dict) else ():
-            served = key == "model" and "server" in table
+            served = ("server" if key == "model" else f"{key}_server") in table
             if (
                 isinstance(table.get(key), str)
                 and not served

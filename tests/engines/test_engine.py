@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import json
 
 import pytest
@@ -6,6 +7,7 @@ import tiny
 import torch
 
 from askance.engines.base import Prompt, Sampling
+from askance.engines.embedded.cpu_kernels import BlockedLinear
 from askance.engines.embedded.engine import EmbeddedEngine
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.plain import PlainRunner
@@ -188,3 +190,17 @@ def test_a_pass_that_runs_out_of_memory_is_halved_and_gives_the_same(load_both, 
     most[0] = 0
     with pytest.raises(UserError, match="no room for even one request"):
         replies()
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_bf16"), reason="x86 with bfloat16")
+@pytest.mark.parametrize("gelu", [False, True])
+def test_the_blocked_layer_gives_a_plain_ones_output_and_gradient(gelu):
+    torch.manual_seed(0)
+    plain = torch.nn.Linear(64, 48, dtype=torch.bfloat16).requires_grad_(False)
+    blocked = copy.deepcopy(plain)
+    blocked.__class__, blocked.gelu = BlockedLinear, gelu
+    rows = torch.randn(1, 9, 64, dtype=torch.bfloat16, requires_grad=True)
+    expected = torch.nn.functional.gelu(plain(rows), approximate="tanh") if gelu else plain(rows)
+    torch.testing.assert_close(blocked(rows.detach()), expected, atol=0.02, rtol=0.02)
+    ours, theirs = (torch.autograd.grad(y.square().sum(), rows) for y in (blocked(rows), expected))
+    torch.testing.assert_close(ours, theirs, atol=0.02, rtol=0.02)

@@ -54,8 +54,9 @@ def eval_questions(
     judging = Judging(settings, team, ratings, out)
 
     with session(out, OUTPUTS, {"the command": "eval questions"}) as store:
-        with Survey(listing.paths, settings.seed, out, store) as survey:
-            found = [entry.view for entry in survey.first(None if theirs else settings.limit)]
+        wanted = None if theirs else settings.limit
+        with Survey(listing.paths, settings.seed, out, store, wanted) as survey:
+            found = [entry.view for entry in survey.first(wanted)]
         say_skipped(survey.skipped)
         views = [v for v in found if all(v.digest in asked for asked in theirs.values())]
         if not (views := views[: settings.limit]):

@@ -15,7 +15,7 @@ from askance.engines.hosts import Roles
 from askance.errors import UserError
 from askance.exports import chats, choices, dataset, sheets
 from askance.exports.bundle import Bundle
-from askance.inputs.pairs import Pair, by_image, read_lessons, read_pairs
+from askance.inputs.pairs import DROPPED, Pair, by_image, read_lessons, read_rows, sound
 from askance.inputs.rows import run_files
 from askance.questions.probes import Probes
 from askance.questions.prompts import Prompts
@@ -88,8 +88,9 @@ def _bundle(run: Path, scratch: Path, settings: Settings, formats: str, only_tes
         if not only_test and any(file.stat().st_size for file in run_files(run)):
             splits["train"] = read_lessons(run, *reading)
         for file in run_files(run, "test.jsonl"):
-            if file.stat().st_size:
-                splits["test"] = read_pairs(file, *reading)
+            rows = read_rows(file, *reading) if file.stat().st_size else []
+            if any(isinstance(row, Pair) or row.reason != DROPPED for row in rows):
+                splits["test"] = sound(rows)
     if not splits:
         lacking = "held-out rows; it needs ten images or more" if only_test else "rows"
         raise UserError(f"{run} has no {lacking}.")

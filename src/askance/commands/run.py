@@ -78,6 +78,7 @@ def open_run(
     unseen: Sequence[View] = (),
 ) -> Iterator[Run]:
     """Nothing that resembles an image of `unseen` will be trained on."""
+    pool.check_split(listing, settings)
     prompts, examples = Prompts(settings.prompts), read_examples(settings)
     models = {"model": team.base} | dict(zip(STAGES, team.stages(), strict=True))
     models = {part: host for part, host in models.items() if part in ("model", *settings.roles)}
@@ -94,7 +95,7 @@ def open_run(
             hold_to(store, "training", settings.training().model_dump() | chosen)
         on = partial(Run, out, settings, prompts, examples, benchmark, team, store)
         early: set[str] = set()
-        with Survey(listing.paths, settings.seed, out, store) as survey:
+        with Survey(listing.paths, settings.seed, out, store, settings.limit) as survey:
             images = min(len(listing.paths), settings.limit or len(listing.paths))
             if min(images, survey.unread) > SMALL and not store.images():
                 first = [found.view for found in survey.first(2 * LARGE_LOT)][: 2 * LARGE_LOT]

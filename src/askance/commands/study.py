@@ -1,5 +1,6 @@
 """`study`."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
@@ -34,6 +35,7 @@ from askance.studies.lab import Contender, Lab
 from askance.studies.scoring import answer_scores
 
 HELD_OUT = "held-out agreement"
+NOTHING_HELD_OUT = "No image is held out to evaluate on. Add images, or --eval-images."
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
     settings = variant()
     plan.check(settings)
     listing = list_images(images, out, settings.limit, settings.image_root)
+    if (
+        not plan.eval_images
+        and settings.held_out * min(len(listing.paths), settings.limit or math.inf) < 1
+    ):
+        raise UserError(NOTHING_HELD_OUT)
     named = [*plan.benchmarks, *filter(None, [settings.benchmark] * (not plan.benchmarks))]
     named = [one for name in named for one in (OF_THE_PAPER if name == "paper" else [name])]
     benchmarks = {
@@ -70,6 +77,7 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
     labelled = read_lessons(plan.labelled, out, root=settings.image_root) if plan.labelled else []
     team = Team(variant(recipe="grounded") if plan.name == "recipes" else settings, trains=True)
     judging = Judging(settings, team, plan.ratings, out)
+    teacher = team.teacher.name if plan.name == "questions" else None
     outputs = ["runs", "models", *(f"{name}{end}" for name in DESIGNS for end in ("", ".*"))]
 
     with (
@@ -87,11 +95,12 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
         held_out = [asked for asked in loop.asker.rounds[0] if asked.held_out]
         views = views or [asked.view for asked in held_out][: plan.eval_limit]
         if not views:
-            raise UserError("No image is held out to evaluate on. Add images, or --eval-images.")
+            raise UserError(NOTHING_HELD_OUT)
         if not benchmarks and (test := kept_pairs(held_out)):
             benchmarks = {HELD_OUT: test}
         result = _evaluate(plan.name, arms, views, benchmarks, lab, judging)
         result.setup["Training images"] = str(len(loop.pool.side(held_out=False)))
+        result.setup.update({"Teacher": teacher} if teacher else {})
         _publish(result, out)
     return result
 
@@ -106,7 +115,7 @@ def _eval_views(plan: Plan, settings: Settings, store: Store) -> list[View]:
         return []
     out = store.path.parent
     paths = list_images(plan.eval_images, out, plan.eval_limit, settings.image_root).paths
-    with Survey(paths, settings.seed, out, store) as survey:
+    with Survey(paths, settings.seed, out, store, plan.eval_limit) as survey:
         found = survey.first(plan.eval_limit)[: plan.eval_limit]
     say_skipped(survey.skipped)
     return [entry.view for entry in found]
@@ -138,8 +147,6 @@ def _evaluate(
         setup |= {"Images asked about": str(len(views)), "Judge": asked.judge.name or "none"}
         setup |= {"Checker": asked.checker, "Embedder": asked.embedder}
         notes += asked.notes
-    else:
-        setup["Teacher"] = team.teacher.name
     if name == "recipes":
         del setup["Recipe"]
     if HELD_OUT in benchmarks:

@@ -71,7 +71,7 @@ def say_summary(summary: Summary, out: Path) -> None:
         command = ["train", str(out / "round-1" / "questions.jsonl"), "--model"]
         command += ["ITS-WEIGHTS" if served else model, "--max-image-tokens", str(tokens)]
         say(f"Next, train on them: askance {shlex.join([*command, '--out', f'{out}-model'])}")
-        say("Or go round again: repeat this command with `evolve` in place of `ask`.")
+        say("Or, better, repeat this command as `evolve`, which adds drills and tests the model.")
 
 
 def _say_round(round: Round) -> None:

@@ -28,7 +28,7 @@ def of_run(summary: Summary) -> Verdict:
     if not best:
         return Verdict("worse", "Worse: training was set aside, and the base model stays", details)
     if not results:
-        return Verdict("", "Untested: no held-out image has a question", [])
+        return Verdict("", "Trained, but untested", [])
     tone = overall(results)
     name = next(n for n in reversed(results) if tone != "worse" or results[n].verdict == tone)
     if "benchmark" not in results:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
@@ -13,7 +14,7 @@ from askance.engines.hosts import Roles
 from askance.errors import UserError
 from askance.images.views import View
 from askance.inputs.conversations import exchanges
-from askance.inputs.rows import QUESTION_COLUMNS
+from askance.inputs.rows import QUESTION_COLUMNS, run_files
 from askance.inputs.tables import read_table
 from askance.questions.calibration import self_test
 from askance.questions.look import measured_scene
@@ -35,11 +36,12 @@ def read_examples(settings: Settings) -> tuple[str, ...]:
     if not settings.examples:
         return ()
     questions: list[object] = []
-    for where, record in read_table(settings.examples, QUESTION_COLUMNS):
-        try:
-            questions += (row.get("question") for row in exchanges(record))
-        except (ValueError, TypeError) as error:
-            raise UserError(f"{settings.examples}, {where}: {error}.") from None
+    for file in [*map(str, run_files(Path(settings.examples)))] or [settings.examples]:
+        for where, record in read_table(file, QUESTION_COLUMNS):
+            try:
+                questions += (row.get("question") for row in exchanges(record))
+            except (ValueError, TypeError) as error:
+                raise UserError(f"{file}, {where}: {error}.") from None
     found = tuple(" ".join(q.split())[:300] for q in questions if isinstance(q, str) and q.strip())
     if not found:
         raise UserError(f"No row of {settings.examples} has a `question`.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from askance.errors import UserError
 from askance.images.likeness import scenes
 from askance.images.views import View
+from askance.inputs.images import Listing
 from askance.questions.select import quotas
 from askance.reports.progress import say
 from askance.results import Skipped
@@ -16,6 +17,7 @@ from askance.runs.survey import Found, Survey
 from askance.seeds import fingerprint
 from askance.settings import Settings
 
+ONE_SUBFOLDER = "--split subfolder needs images in at least two subfolders."
 MOST_HELD_OUT = 1000
 """More images than this would cost training data and barely narrow an interval."""
 
@@ -41,6 +43,13 @@ class Pool:
                     zip(views, quotas(len(views), budget, settings.per_image), strict=True)
                 )
         return [(view, shares[view]) for view in self.views if shares.get(view)]
+
+
+def check_split(listing: Listing, settings: Settings) -> None:
+    if settings.split == "subfolder" and settings.held_out:
+        parents = {path.parent for path in listing.paths}
+        if len({parent.relative_to(listing.root).parts[:1] for parent in parents}) < 2:
+            raise UserError(ONE_SUBFOLDER)
 
 
 def gather(root: Path, survey: Survey, settings: Settings, store: Store) -> Pool:
@@ -116,7 +125,7 @@ def _split(
     everything = [(digest, like, folder) for digest, _, like, folder in known] + fresh
     together = [group for *_, group in everything]
     if settings.split == "subfolder" and len(set(together)) < 2 and settings.held_out:
-        raise UserError("--split subfolder needs images in at least two subfolders.")
+        raise UserError(ONE_SUBFOLDER)
     groups = defaultdict(list)
     labels = scenes([like for _, like, _ in everything], together)
     for (digest, *_), label in zip(everything, labels, strict=True):

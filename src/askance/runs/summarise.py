@@ -83,5 +83,5 @@ def notes(rounds: Sequence[Round], settings: Settings, images: int, untaught: in
             yield why_nothing(round)
         if round.trained and round.trained.verdict == "worse" and settings.gate:
             yield f"Round {round.number} made the model worse, so its model was set aside."
-        if round.trained and not round.trained.comparisons:
-            yield f"Round {round.number}'s model is untested: no held-out image has a question."
+    if any(round.trained and not round.trained.comparisons for round in rounds):
+        yield "No held-out image has a question, so the model is untested. Add images."

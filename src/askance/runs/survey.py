@@ -39,7 +39,14 @@ class Found:
 class Survey:
     """Use it in a `with` block. Pages of documents are unpacked into `out`."""
 
-    def __init__(self, paths: Sequence[Path], seed: int, out: Path, store: Store | None) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        seed: int,
+        out: Path,
+        store: Store | None,
+        limit: int | None = None,
+    ) -> None:
         self.large = len(paths) > SMALL
         self.found: dict[str, Found] = {}
         self.skipped: list[Skipped] = []
@@ -53,7 +60,7 @@ class Survey:
         self.unread = sum(str(path) not in self._cached for path in paths)
         self._taken = 0
         self._threads = ThreadPoolExecutor(min(16, os.cpu_count() or 1))
-        self._results = self._read()
+        self._results = self._read(limit or len(paths))
 
     def __enter__(self) -> Self:
         return self
@@ -104,14 +111,16 @@ class Survey:
             self._store.add_files(dict(self._new[:count]))
         del self._new[:count]
 
-    def _read(self) -> Iterator[list[Found | Skipped]]:
+    def _read(self, batch: int) -> Iterator[list[Found | Skipped]]:
+        """A further `batch` is begun only if the one before was not enough."""
         if self.unread <= LOT:  # Threads would only slow the looking up.
-            return map(self._examine, self._paths)
-        starts = range(0, len(self._paths), LOT)
-        lots = self._threads.map(
-            lambda start: list(map(self._examine, self._paths[start : start + LOT])), starts
-        )
-        return (results for lot in lots for results in lot)
+            yield from map(self._examine, self._paths)
+            return
+        for start in range(0, len(self._paths), batch):
+            paths = self._paths[start : start + batch]
+            lots = (paths[at : at + LOT] for at in range(0, len(paths), LOT))
+            for results in self._threads.map(lambda lot: list(map(self._examine, lot)), lots):
+                yield from results
 
     def _identify(self, path: Path) -> Identity:
         status = path.stat()

@@ -120,7 +120,8 @@ class Team:
         for local in found:  # An adapter shares the weights and the vision cache of its base.
             base = local.source.base and local.source.base.identity, local.max_image_tokens
             shared = [other for other in found if (other.identity, other.max_image_tokens) == base]
-            hosts.append(shared[0].tuned(local.source.folder) if shared else local)
+            by_path = shared and Path(local.name).is_absolute()  # Workers fetch a hub id anew.
+            hosts.append(shared[0].tuned(local.source.folder) if by_path else local)
         return hosts
 
     def proposer(self, folder: Path) -> Host:

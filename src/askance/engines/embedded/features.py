@@ -15,7 +15,7 @@ import torch
 from numpy.typing import NDArray
 
 MOST_ON_DISK = 64 * 2**30
-"""And at most a quarter of the free space."""
+"""And at most a third of what stays free, so that several processes cannot fill a disk either."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Features:
         self._most, self._room = views, memory
         self._recent: OrderedDict[object, Encoded] = OrderedDict()
         self._places: dict[object, tuple[int, int, int, torch.Size]] = {}
-        self._end = self._cap = 0
+        self._end = 0
 
     def __contains__(self, key: object) -> bool:
         return key in self._recent or key in self._places
@@ -63,22 +63,27 @@ class Features:
                     self._spill(oldest)
 
     @cached_property
-    def _file(self) -> IO[bytes]:
-        """It has no name, so it goes with the process however that ends. /tmp is often memory."""
+    def _folder(self) -> Path:
+        """Not /tmp, which is often memory."""
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         folder.mkdir(parents=True, exist_ok=True)
-        self._cap = min(MOST_ON_DISK, shutil.disk_usage(folder).free // 4)
-        return tempfile.TemporaryFile(dir=folder)
+        return folder
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        """It has no name, so it goes with the process however that ends."""
+        return tempfile.TemporaryFile(dir=self._folder, buffering=0)
 
     def _spill(self, encoded: Encoded) -> None:
-        file, features = self._file, encoded.features
-        if self._end + features.nbytes <= self._cap:
-            file.seek(self._end)
-            file.write(np.vstack([encoded.tokens, encoded.positions]).tobytes())
-            file.write(features.cpu().contiguous().view(torch.uint8).numpy().data)
-            file.flush()
+        features, cap = encoded.features, shutil.disk_usage(self._folder).free // 3
+        if self._end + features.nbytes > min(MOST_ON_DISK, cap):
+            return
+        data = np.vstack([encoded.tokens, encoded.positions]).tobytes()
+        data += features.cpu().contiguous().view(torch.uint8).numpy().tobytes()
+        self._file.seek(self._end)
+        if self._file.write(data) == len(data):
             self._places[encoded.key] = self._end, len(encoded.tokens), encoded.span, features.shape
-            self._end = file.tell()
+            self._end += len(data)
 
     def _load(self, key: object) -> Encoded:
         start, length, span, shape = self._places[key]

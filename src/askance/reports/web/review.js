@@ -102,19 +102,33 @@ const KEYS = {
   ArrowDown: () => step(1),
 };
 
-// Letters typed after C, before its box has opened, belong in the box: they are no commands.
+// Keys pressed after C, before its box has opened. They are typing, up to Enter or Escape.
 let early = null;
 
+async function openCorrection(typed) {
+  const opening = decide("correct"), end = typed.findIndex((key) => key === "Enter" || key === "Escape");
+  if (early === typed) early = null;
+  const edit = (text, key) => (key === "Backspace" ? text.slice(0, -1) : key.length === 1 ? text + key : text);
+  const text = (end < 0 ? typed : typed.slice(0, end)).reduce(edit, "");
+  if (text) fixes[1].value = text;
+  if (end >= 0) fixes[1].blur();
+  await opening;
+  if (text && row.answer) await save(corrected());
+  if (typed[end] === "Enter") await go(number + 1);
+}
+
 document.onkeydown = (event) => {
-  const { key, target } = event;
+  const { key, target } = event, ends = key === "Enter" || key === "Escape";
   if (!row || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (early) {
     event.preventDefault();
-    return void early.push(key);
+    early.push(key);
+    if (ends) early = null;
+    return;
   }
   if (target.matches("input")) {
     if (key === "Enter") then(KEYS.ArrowRight);
-    if (key === "Enter" || key === "Escape") target.blur();
+    if (ends) target.blur();
     return;
   }
   const action = KEYS[key.length === 1 ? key.toLowerCase() : key];
@@ -122,18 +136,9 @@ document.onkeydown = (event) => {
   event.preventDefault();
   if (event.repeat && !key.startsWith("Arrow")) return;
   if (action !== KEYS.c) return then(action);
-  early = [];
-  then(async () => {
-    const [opening, typed] = [action(), early];
-    early = null;
-    const text = typed.filter((key) => key.length === 1).join("");
-    if (text) fixes[1].value = text;
-    await opening;
-    if (text && row.answer) await save(corrected());
-    if (typed.includes("Enter")) await go(number + 1);
-  });
-  const own = early;
-  queue.then(() => early === own && (early = null));
+  const typed = (early = []);
+  then(() => openCorrection(typed));
+  queue.then(() => early === typed && (early = null));
 };
 
 $("work").onclick = ({ target }) => {
@@ -141,8 +146,8 @@ $("work").onclick = ({ target }) => {
   if (button) then(set ? () => ((line = lines.indexOf(set)), rate(Number(button.value))) : KEYS[button.dataset.key]);
 };
 $("correction").oninput = () => {
-  const typed = corrected();
-  then(() => save(typed));
+  Object.assign(row, corrected()); // At once, so that a retry sends the whole text.
+  then(save);
 };
 window.onbeforeunload = (event) => void ((unsaved || waiting) && event.preventDefault());
 
