@@ -23,7 +23,7 @@ class Doomed:
     name = identity = "doomed"
     max_image_tokens = 64
     parents = ()
-    source = SimpleNamespace(max_image_tokens=64)
+    source = SimpleNamespace(max_image_tokens=64, base=None)
 
     def engine(self):
         host, seen = self, set()

@@ -7,6 +7,7 @@ import pytest
 import tiny
 import torch
 import transformers
+from exact import Exact
 
 import askance
 from askance.engines.base import Prompt
@@ -185,16 +186,17 @@ def test_weighted_by_examples_a_short_answer_counts_as_much_as_a_long_question(l
 
 
 def test_two_processes_make_the_same_updates_as_one(model_folder, qa, tmp_path, monkeypatch):
+    monkeypatch.setattr("askance.commands.train.Local", Exact)
     # Eight examples in threes: a batch splits unevenly, and the last is smaller.
     (tmp_path / "config").write_text("batch_size = 3\nweighting = 'tokens'")
     options = {"model": model_folder("idefics3"), "config": tmp_path / "config", "epochs": 2}
     one, two = (askance.train(qa, tmp_path / str(n), processes=n, **options) for n in (1, 2))
     assert read_card(two)["work"] == read_card(one)["work"]
-    assert read_card(two)["loss"] == pytest.approx(read_card(one)["loss"], rel=2e-3)
+    assert read_card(two)["loss"] == pytest.approx(read_card(one)["loss"], rel=1e-5)
     learned = [
         torch.cat([w.flatten() for n, w in sorted(tensors(out).items()) if "lora_B" in n])
         for out in (one, two)
     ]
-    assert (learned[0] - learned[1]).norm() < 0.05 * learned[0].norm()
+    assert (learned[0] - learned[1]).norm() < 0.005 * learned[0].norm()
     with pytest.raises(askance.UserError, match=r"cannot share batches of 3|machine has"):
         askance.train(qa, tmp_path / "4", processes=4, **options)
