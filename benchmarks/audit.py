@@ -21,11 +21,11 @@ import loop
 import askance
 from askance import disk
 from askance.evaluation.intervals import estimate
+from askance.inputs.tables import RUBRIC
 from askance.questions.reading import read
 from askance.questions.words import singular
 
 Row = dict[str, Any]
-RUBRIC = ("search", "coverage", "context", "spatial")
 WORK = Path("results")
 
 

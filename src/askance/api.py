@@ -16,6 +16,7 @@ from askance.options import (
     Several,
     StudyOptions,
     TrainOptions,
+    each,
 )
 from askance.results import ModelScores, Preview, QuestionScores, Review, Study, Summary
 
@@ -94,10 +95,6 @@ def train(qa: str | Path, out: str | Path, **options: Unpack[TrainOptions]) -> P
     return train(qa, Path(out), settings)
 
 
-def _each(named: Several) -> list[str]:
-    return [str(name) for name in ([named] if isinstance(named, str | Path) else named)]
-
-
 def eval_answers(
     bench: str | Path, out: str | Path, *, model: Several = (), **options: Unpack[AnswerOptions]
 ) -> list[ModelScores]:
@@ -112,7 +109,7 @@ def eval_answers(
     settings = _settings(options)
     from askance.commands.eval_answers import eval_answers
 
-    return eval_answers(bench, Path(out), settings, _each(model))
+    return eval_answers(bench, Path(out), settings, each(model))
 
 
 def eval_questions(
@@ -136,7 +133,7 @@ def eval_questions(
     settings = _settings(options)
     from askance.commands.eval_questions import eval_questions
 
-    return eval_questions(images, Path(out), settings, _each(model), _each(questions), ratings)
+    return eval_questions(images, Path(out), settings, each(model), each(questions), ratings)
 
 
 def study(
@@ -168,7 +165,7 @@ def study(
     _settings(options)
     from askance.commands.study import Plan, study
 
-    plan = Plan(name, rounds, eval_images, eval_limit, _each(benchmark), labelled, ratings)
+    plan = Plan(name, rounds, eval_images, eval_limit, each(benchmark), labelled, ratings)
     return study(plan, images, Path(out), lambda **changes: _settings({**options, **changes}))
 
 

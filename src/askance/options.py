@@ -11,6 +11,10 @@ Several = Sequence[str | Path] | Path
 Images = Several
 
 
+def each(named: Several) -> list[str]:
+    return [str(name) for name in ([named] if isinstance(named, str | Path) else named)]
+
+
 class CommonOptions(TypedDict, total=False):
     seed: Annotated[
         int, Parameter(help="Sets the order of the images and every sample. By default 0.")

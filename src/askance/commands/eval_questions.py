@@ -14,11 +14,11 @@ from askance.errors import UserError
 from askance.evaluation import diversity
 from askance.evaluation.questioning import Entrant, score_questions
 from askance.images.views import View
-from askance.inputs.images import list_images, sources
+from askance.inputs.images import list_images
 from askance.inputs.questions import holds_questions, read_questions
 from askance.inputs.reviews import row_id
 from askance.inputs.tables import RUBRIC
-from askance.options import Images
+from askance.options import Images, each
 from askance.questions.prompts import Prompts
 from askance.reports.pages import write_pages
 from askance.reports.progress import say
@@ -45,7 +45,7 @@ def eval_questions(
 ) -> list[QuestionScores]:
     listing = list_images(images, out, settings.limit, settings.image_root)
     theirs: dict[str, dict[str, list[str]]] = {}
-    for file in dict.fromkeys([*filter(holds_questions, sources(images)), *files]):
+    for file in dict.fromkeys([*filter(holds_questions, each(images)), *files]):
         for name, asked in read_questions(file, out, settings.image_root).items():
             theirs[f"{name} in {file}" if name in theirs else name] = asked
     prompts, team = Prompts(settings.prompts), Team(settings)

@@ -13,7 +13,7 @@ from askance.images.find import LITTER, SUFFIXES, images_under, is_image_name
 from askance.inputs.cells import Shelf
 from askance.inputs.rows import NO_IMAGE, locate_rows
 from askance.inputs.tables import IMAGE_COLUMNS, is_table, open_text
-from askance.options import Images
+from askance.options import Images, each
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,15 @@ class Listing:
     paths: list[Path]
 
 
-def sources(images: Images) -> list[str | Path]:
-    return [images] if isinstance(images, str | Path) else list(images)
-
-
 def list_images(
     images: Images, out: Path, limit: int | None = None, root: str | None = None
 ) -> Listing:
     """Of a data set, only a sample of `limit` rows is unpacked into `out`."""
-    named = sources(images)
+    named = each(images)
     paths = list(dict.fromkeys(p for source in named for p in _files(source, out, limit, root)))
     if not paths:
         raise UserError(
-            f"{', '.join(map(str, named[:3])) or 'IMAGES'} holds no images. Give a folder with "
+            f"{', '.join(named[:3]) or 'IMAGES'} holds no images. Give a folder with "
             f"files ending in {', '.join(sorted(SUFFIXES))}; subfolders are searched too."
         )
     if len(named) == 1 and Path(named[0]).is_dir():

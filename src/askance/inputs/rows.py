@@ -41,7 +41,7 @@ def locate_rows(
     """Rows past the first `limit` images are faults. Embedded images are unpacked into `out`."""
     shelf, seen = Shelf(Path(root) if root else folder_of(source), out), set[str]()
     found, by_index = [], {}
-    for place, row in _exchanges(source, needs, sample):
+    for place, row in read_exchanges(source, needs, sample):
         column = image_column(row)
         if column is None:
             # Such rows are usual in these layouts, and their own readers pass over them.
@@ -67,8 +67,8 @@ def locate_rows(
     return list(_within(limit, found, by_index))
 
 
-def _exchanges(
-    source: str | Path, needs: Collection[str], sample: int | None
+def read_exchanges(
+    source: str | Path, needs: Collection[str] = QUESTION_COLUMNS, sample: int | None = None
 ) -> Iterator[tuple[str, Row]]:
     for where, record in read_table(source, needs, sample):
         try:

@@ -13,9 +13,7 @@ from askance.engines.base import Engine, Refused
 from askance.engines.hosts import Roles
 from askance.errors import UserError
 from askance.images.views import View
-from askance.inputs.conversations import exchanges
-from askance.inputs.rows import QUESTION_COLUMNS, run_files
-from askance.inputs.tables import read_table
+from askance.inputs.rows import read_exchanges, run_files
 from askance.questions.calibration import self_test
 from askance.questions.look import measured_scene
 from askance.questions.probes import Probes
@@ -35,13 +33,8 @@ def read_examples(settings: Settings) -> tuple[str, ...]:
     """Only the questions are used, so a row needs no image and no answer."""
     if not settings.examples:
         return ()
-    questions: list[object] = []
-    for file in [*map(str, run_files(Path(settings.examples)))] or [settings.examples]:
-        for where, record in read_table(file, QUESTION_COLUMNS):
-            try:
-                questions += (row.get("question") for row in exchanges(record))
-            except (ValueError, TypeError) as error:
-                raise UserError(f"{file}, {where}: {error}.") from None
+    files = [*map(str, run_files(Path(settings.examples)))] or [settings.examples]
+    questions = (row.get("question") for file in files for _, row in read_exchanges(file))
     found = tuple(" ".join(q.split())[:300] for q in questions if isinstance(q, str) and q.strip())
     if not found:
         raise UserError(f"No row of {settings.examples} has a `question`.")
