@@ -15,6 +15,7 @@ import askance
 from askance import disk
 from askance.engines.embedded.decoding import Ballot
 from askance.engines.embedded.engine import EmbeddedEngine
+from askance.engines.remembered import Remembered
 from askance.runs import asking
 
 FILE = Path(__file__).with_name("recording.jsonl")
@@ -55,6 +56,9 @@ def main() -> None:
         return reply
 
     asking.ask_about, EmbeddedEngine._result = about, noted
+    Remembered.engine = lambda self: (
+        self.host.engine()
+    )  # Or the self-test's images would lack some.
     with tempfile.TemporaryDirectory() as out:
         askance.ask(sys.argv[1], out, limit=IMAGES)
     disk.write_rows(FILE, images)

@@ -88,7 +88,7 @@ def main() -> None:
         "--model", default=hardware.SMALL_MODEL, help=f"or {', '.join(workload.REAL_SIZES)}"
     )
     parser.add_argument("--photos", type=Path, help="by default, scikit-image's, enlarged")
-    parser.add_argument("--images", type=int, default=128 if torch.cuda.is_available() else 16)
+    parser.add_argument("--images", type=int, default=256 if torch.cuda.is_available() else 16)
     parser.add_argument("--stock", type=int, default=1, help="images for stock, which is slow")
     parser.add_argument("--llama", type=Path)
     parser.add_argument("--llama-settings", nargs="+", default=list(peers.LLAMA_SETTINGS))

@@ -1,13 +1,15 @@
 import asyncio
 import copy
+import hashlib
 import json
+import shutil
 
 import pytest
 import tiny
 import torch
 
 from askance.engines.base import Prompt, Sampling
-from askance.engines.embedded.cpu_kernels import BlockedLinear
+from askance.engines.embedded.cpu_kernels import BlockedLinear, SwappedLinear
 from askance.engines.embedded.engine import EmbeddedEngine
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.plain import PlainRunner
@@ -134,6 +136,28 @@ def test_a_reply_has_its_opening_and_ends_before_its_stop(load_both, views):
     assert (cut.text, cut.ended) == (whole.text.split(stop)[0].strip(), "stop")
 
 
+def test_only_a_reply_that_begins_uselessly_is_cut_off(load_both, views):
+    engine, prompt = EmbeddedEngine(load_both("idefics3")[0]), Prompt("what is there", (views[0],))
+    [whole] = together([engine.generate(prompt, Sampling(20))])
+    cut, kept = together(
+        [
+            engine.generate(prompt, Sampling(20, useless=(part,)))
+            for part in (whole.text[:2], whole.text[1:])
+        ]
+    )
+    assert whole.text.startswith(cut.text) and len(cut.text) < len(whole.text) / 2
+    assert (cut.ended, kept.text) == ("length", whole.text)
+
+
+def test_weights_in_the_hubs_cache_are_known_as_the_same_ones_elsewhere(model_folder, tmp_path):
+    weights = shutil.copytree(model_folder("idefics3"), tmp_path / "snapshot") / "model.safetensors"
+    blob = tmp_path / "blobs" / hashlib.sha256(weights.read_bytes()).hexdigest()
+    blob.parent.mkdir()
+    weights.symlink_to(weights.rename(blob))
+    blob.write_bytes(b"never read")
+    assert locate(weights.parent).identity == locate(model_folder("idefics3")).identity
+
+
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_special_tokens_typed_in_a_question_stay_text(family, load_both, views):
     model, _ = load_both(family)
@@ -190,6 +214,20 @@ def test_a_pass_that_runs_out_of_memory_is_halved_and_gives_the_same(load_both, 
     most[0] = 0
     with pytest.raises(UserError, match="no room for even one request"):
         replies()
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="x86")
+@pytest.mark.parametrize("count", [1, 9, 70])
+@pytest.mark.parametrize("bias", [False, True])
+def test_the_swapped_layer_gives_a_plain_ones_output_and_gradient(count, bias):
+    torch.manual_seed(0)
+    plain = torch.nn.Linear(64, 48, bias).requires_grad_(False)
+    swapped = copy.deepcopy(plain)
+    swapped.__class__ = SwappedLinear
+    rows = torch.randn(1, 64, count).mT.requires_grad_()  # As one such layer leaves them.
+    torch.testing.assert_close(swapped(rows.detach()), plain(rows))
+    ours, theirs = (torch.autograd.grad(f(rows).square().sum(), rows) for f in (swapped, plain))
+    torch.testing.assert_close(ours, theirs)
 
 
 @pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_bf16"), reason="x86 with bfloat16")

@@ -52,6 +52,13 @@ def test_evolve_writes_each_round_and_the_trained_model_proposes_the_next(
     assert first.proposed == first.kept + first.test + sum(first.rejected.values())
 
 
+def test_no_probe_is_put_twice_in_the_self_test_and_two_rounds(photos, tmp_path, script, small):
+    askance.evolve(photos, tmp_path / "run", rounds=2, limit=8, **small)
+    probes = [p for p in script.base.prompts if p.views and p.text.startswith("Answer yes or no")]
+    assert len(probes) == len(set(probes)) > 100
+    assert [path.name for path in (tmp_path / "run").glob("*.sqlite")] == ["run.sqlite"]
+
+
 def test_held_out_images_are_never_trained_on(photos, tmp_path, script, small, rows, monkeypatch):
     taught, losses = set(), loop.partial_losses
 

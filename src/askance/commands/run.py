@@ -8,6 +8,7 @@ from pathlib import Path
 
 from askance import disk
 from askance.commands.session import session
+from askance.engines import remembered
 from askance.errors import UserError
 from askance.images.views import View
 from askance.inputs.images import Listing, list_images
@@ -28,7 +29,7 @@ from askance.seeds import fingerprint
 from askance.settings import Settings, Training
 from askance.training.job import check_processes
 
-OUTPUTS = ("round-*", "model", "summary.json", "report.html", "report")
+OUTPUTS = ("round-*", "model", "summary.json", "report.html", "report", remembered.FILE)
 MOST_ROUNDS = 100
 # These are held to elsewhere, by content or only once training starts, or may change freely.
 _NOT_COMPARED = {"model", "max_image_tokens", "prompts", "examples", "benchmark", "limit"}
@@ -86,7 +87,7 @@ def open_run(
     work |= settings.model_dump(mode="json", exclude=_NOT_COMPARED)
     work |= {"the examples' text": fingerprint(examples), "the models' parts": ", ".join(models)}
 
-    with session(out, OUTPUTS, work, models) as store:
+    with session(out, OUTPUTS, work, models) as store, team.remembering(out):
         if team.trains:
             chosen = {"gate": settings.gate, "the benchmark's rows": identity(benchmark)}
             chosen["the weights to train"] = team.local.identity

@@ -82,7 +82,7 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
 
     with (
         session(out, outputs, {"the command": "study"}, {"model": team.base}) as store,
-        closing(Memory(out / "replies.sqlite")) as team.memory,
+        closing(Memory(out)) as team.memory,
         ExitStack() as stack,
     ):
         views = _eval_views(plan, settings, store)

@@ -33,6 +33,8 @@ class Sampling:
     top_k: int = 50
     seed: int = 0
     stop: tuple[str, ...] = ()
+    useless: tuple[str, ...] = ()
+    """A reply that begins with one of these will not be used, so an engine may cut it off."""
     schema: Mapping[str, Any] | None = None
     """A JSON schema that the reply is held to."""
     scored: bool = False

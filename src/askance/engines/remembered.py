@@ -1,8 +1,9 @@
-"""An engine that asks its model nothing twice, so that a study's arms share their common work."""
+"""An engine that asks its model nothing twice, across the self-test, rounds and a study's arms."""
 
 import json
 import sqlite3
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,16 @@ from askance.engines.base import Choice, Engine, Prompt, Reply, Sampling
 from askance.engines.hosts import Host
 from askance.seeds import fingerprint
 
+FILE = "replies.sqlite"
+
 
 class Memory:
-    """Only a cache: what a crash loses of it is asked again."""
+    """Only a cache: what a crash or a full disk loses of it is asked again."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, folder: Path, samples: bool = True) -> None:
+        self.samples = samples
+        """Whether to keep sampled replies too. Within one run, no seed comes twice."""
+        path = folder / FILE
         with disk.writing(path):
             self._db = sqlite3.connect(path, check_same_thread=False)
             self._db.execute("CREATE TABLE IF NOT EXISTS replies (key PRIMARY KEY, value)")
@@ -27,7 +32,7 @@ class Memory:
         if found := self._db.execute("SELECT value FROM replies WHERE key = ?", (key,)).fetchone():
             return dict(json.loads(found[0]))
         result = asdict(await ask())
-        with disk.writing(self._path):
+        with suppress(sqlite3.OperationalError):
             self._db.execute("REPLACE INTO replies VALUES (?, ?)", (key, json.dumps(result)))
             self._unsaved = (self._unsaved + 1) % 1000
             if not self._unsaved:
@@ -35,9 +40,20 @@ class Memory:
         return result
 
     def close(self) -> None:
-        with disk.writing(self._path):
+        with suppress(sqlite3.OperationalError):
             self._db.commit()
         self._db.close()
+
+
+@contextmanager
+def passing_memory(folder: Path) -> Iterator[Memory]:
+    """For one invocation. It is removed afterwards, and so is what a killed one left."""
+    disk.remove(folder / FILE)
+    try:
+        with closing(Memory(folder, samples=False)) as memory:
+            yield memory
+    finally:
+        disk.remove(folder / FILE)
 
 
 @dataclass(eq=False)
@@ -66,6 +82,8 @@ class _Recalling:
         return self.engine.width
 
     async def generate(self, prompt: Prompt, sampling: Sampling) -> Reply:
+        if sampling.temperature and not self.memory.samples:
+            return await self.engine.generate(prompt, sampling)
         key = self._key(prompt, astuple(sampling))
         return Reply(
             **await self.memory.recall(key, lambda: self.engine.generate(prompt, sampling))
@@ -76,5 +94,7 @@ class _Recalling:
         return Choice(**await self.memory.recall(key, lambda: self.engine.choose(prompt, labels)))
 
     def _key(self, prompt: Prompt, how: object) -> str:
+        """An image's keys begin alike, so that they lie together in the file."""
         views = [view.key for view in prompt.views]
-        return fingerprint(self.model, views, prompt.text, prompt.opening, how)
+        image = views[0][0][:8] if views else ""
+        return image + fingerprint(self.model, views, prompt.text, prompt.opening, how)

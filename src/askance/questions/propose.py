@@ -20,6 +20,8 @@ INTENTS = {
 }
 FIRST_WORDS = ("What", "Which", "Who", "Where", "Why", "How", "Is", "Are", "Does", "Do", "In", "On")
 QUESTION_TOKENS = 40
+CAPTIONS = ("A ", "An ", "The ", "There ", "In this image I ", "In this picture I ")
+"""How a small model begins when it describes the image instead of asking about it."""
 Label = Annotated[str, Field(max_length=40)]
 
 
@@ -62,10 +64,16 @@ async def propose_by_intent(view: View, context: Context, turn: int, random: Ran
 
 
 async def write_question(
-    engine: Engine, prompt: Prompt, temperature: float, seed: int, tokens: int = QUESTION_TOKENS
+    engine: Engine,
+    prompt: Prompt,
+    temperature: float,
+    seed: int,
+    tokens: int = QUESTION_TOKENS,
+    useless: tuple[str, ...] = (),
 ) -> str:
     """One sampled question. What follows its question mark is never generated."""
-    reply = await engine.generate(prompt, Sampling(tokens, temperature, seed=seed, stop=("?",)))
+    sampling = Sampling(tokens, temperature, seed=seed, stop=("?",), useless=useless)
+    reply = await engine.generate(prompt, sampling)
     lines = [line for line in map(plain_line, reply.text.splitlines()) if line] or [""]
     return lines[-1].lstrip('"“') + "?" if reply.ended == "stop" else lines[0]
 
@@ -76,7 +84,7 @@ async def propose_freely(view: View, context: Context, random: Random) -> Candid
     for opening in ("", "What"):
         prompt, seed = Prompt(text, (view,), opening), random.getrandbits(31)
         question = await write_question(
-            context.models.proposer, prompt, context.settings.temperature, seed
+            context.models.proposer, prompt, context.settings.temperature, seed, useless=CAPTIONS
         )
         if flaw(question) != "not a question":
             break  # Only a model that fails to ask has its first word forced.

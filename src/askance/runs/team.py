@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from askance.engines.concurrency import run_one
 from askance.engines.hosts import Host, Roles
-from askance.engines.remembered import Memory, Remembered
+from askance.engines.remembered import Memory, Remembered, passing_memory
 from askance.engines.server.connection import Connection
 from askance.engines.server.served import Adapter, Served, switch
 from askance.errors import UserError
@@ -155,6 +155,18 @@ class Team:
                 yield
             finally:
                 self.local.unload()
+
+    @contextmanager
+    def remembering(self, folder: Path) -> Iterator[None]:
+        """Not with a server, whose slots would stand empty while this process kept notes."""
+        if self.memory or self._settings.server or self._settings.ray:
+            yield
+            return
+        try:
+            with passing_memory(folder) as self.memory:
+                yield
+        finally:
+            self.memory = None
 
     def workers(self, hosts: Roles[Host]) -> AbstractContextManager[Workers]:
         if not self._settings.ray:

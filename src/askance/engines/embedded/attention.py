@@ -68,7 +68,9 @@ class Layout:
         self.written = torch.from_numpy(written).to(like.device)
         by_size = defaultdict(list)
         for block in _blocks(stretches):
-            by_size[(len(block.rows) - 1).bit_length(), block.width.bit_length()].append(block)
+            # Heights go in powers of four: each size is one more round of calls in every layer.
+            height = ((max(len(block.rows), 4) - 1).bit_length() + 1) // 2
+            by_size[height, max(block.width, 128).bit_length()].append(block)
 
         self.batches = []
         origin, offset = np.zeros(padded(len(written)), dtype=np.int64), 0
@@ -93,7 +95,7 @@ def _blocks(stretches: Sequence[Stretch]) -> Iterator[_Block]:
             by_images[stretch.images].append(run)
         row += stretch.size
 
-    column = np.full(max(int(stretch.sees.max()) for stretch in stretches) + 1, -1)
+    column = np.full(np.concatenate([stretch.sees for stretch in stretches]).max() + 1, -1)
     for runs in by_images.values():
         block = _Block()
         for rows, sees in runs:
@@ -127,7 +129,7 @@ def _pad(blocks: list[_Block], groups: int, like: torch.Tensor) -> _Batch:
         visible[index, len(block.rows) :, 0] = True
         top = 0
         for count, columns in block.columns:
-            causal = np.tri(count, len(columns), len(columns) - count, dtype=bool)
+            causal = count == 1 or np.tri(count, len(columns), len(columns) - count, dtype=bool)
             visible[index, top : top + count][:, columns] = causal
             top += count
     hidden = ~torch.from_numpy(visible).to(like.device)

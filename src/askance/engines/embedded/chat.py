@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import llguidance
@@ -20,6 +20,7 @@ class Chat:
         self.vocabulary = vocabulary
         self._frame = cache(self._render_frame)
         self.spellings = cache(self._spellings)
+        self.encode = lru_cache(4096)(self._encode)  # A probe is put to several views.
 
         asked = self._render(1)
         answered = self._render(1, _REPLY)
@@ -35,8 +36,8 @@ class Chat:
         special.add(getattr(processor, "image_token", "<image>"))
         self._special = re.compile("|".join(map(re.escape, sorted(special, key=len, reverse=True))))
 
-    def encode(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(text, add_special_tokens=False))
+    def _encode(self, text: str) -> tuple[int, ...]:
+        return tuple(self.tokenizer.encode(text, add_special_tokens=False))
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True))

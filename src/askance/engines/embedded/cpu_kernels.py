@@ -1,4 +1,4 @@
-"""Faster forms of two stock operations, for x86 processors with bfloat16 instructions."""
+"""Faster forms of stock operations, for x86 processors."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import nn
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from askance.engines.embedded.hardware import free_memory
+from askance.engines.embedded.hardware import free_memory, keep_freed_memory
 
 
 class BlockedLinear(nn.Linear):
@@ -34,6 +34,23 @@ class BlockedLinear(nn.Linear):
             *(("gelu", [], "tanh") if self.gelu else ("none", [], "")),
         )
         return output
+
+
+class SwappedLinear(nn.Linear):
+    """A float32 linear layer that multiplies with the weights on the left.
+
+    Matrix libraries rearrange the right operand on every call. For a few rows that is most of the
+    work, and a second copy of float32 weights would take gigabytes.
+    """
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        rows = input.reshape(-1, self.in_features)
+        if len(rows) > 32 or self.weight.requires_grad or rows.requires_grad:
+            columns = self.weight @ rows.T
+        else:
+            columns = torch.ops.mkldnn._linear_pointwise(self.weight, rows, None, "none", [], "")
+        output: torch.Tensor = columns.T.unflatten(0, input.shape[:-1])
+        return output if self.bias is None else output + self.bias
 
 
 def _attend_by_products(
@@ -63,20 +80,34 @@ AttentionInterface.register("askance_products", _attend_by_products)
 AttentionMaskInterface.register("askance_products", AttentionMaskInterface()["sdpa"])
 
 
-def speed_up(network: Any) -> None:
-    """Put the bfloat16 instructions of an x86 CPU to use, where there are any."""
-    if network.device.type != "cpu" or network.dtype != torch.bfloat16:
+def speed_up(network: Any, packed: bool) -> None:
+    """`packed` says that the decoder is of a family that the tests cover."""
+    if network.device.type != "cpu":
         return
-    if not (
-        torch.cpu.get_capabilities().get("avx512_bf16") and torch.backends.mkldnn.is_available()
-    ):
-        return
+    keep_freed_memory()
     if is_smol := network.config.model_type == "idefics3":
+        # They come transposed, and every layer's sum would stay so and be copied for its norm.
+        network.model.vision_model.embeddings.register_forward_hook(_contiguous)
+    has = torch.cpu.get_capabilities() if torch.backends.mkldnn.is_available() else {}
+    if network.dtype == torch.float32 and has.get("avx2") and packed:
+        _replace_linears(network.get_decoder(), SwappedLinear)
+        _replace_linears(network.get_output_embeddings(), SwappedLinear)
+    if network.dtype != torch.bfloat16 or not has.get("avx512_bf16"):
+        return
+    if is_smol:
         network.model.vision_model.config._attn_implementation = "askance_products"
     if free_memory(network.device) > 3 * sum(weight.nbytes for weight in network.parameters()):
-        for module in network.modules():
-            if type(module) is nn.Linear:
-                module.__class__ = BlockedLinear
+        _replace_linears(network, BlockedLinear)
         if is_smol and network.config.vision_config.hidden_act == "gelu_pytorch_tanh":
             for layer in network.model.vision_model.encoder.layers:
                 layer.mlp.fc1.gelu, layer.mlp.activation_fn = True, nn.Identity()
+
+
+def _contiguous(module: nn.Module, inputs: object, output: torch.Tensor) -> torch.Tensor:
+    return output.contiguous()
+
+
+def _replace_linears(part: nn.Module, faster: type[nn.Linear]) -> None:
+    for module in part.modules():
+        if type(module) is nn.Linear:
+            module.__class__ = faster

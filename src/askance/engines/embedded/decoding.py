@@ -79,13 +79,15 @@ class Draft:
             self._grammar.consume_tokens(added[1:])
         self._tokens += added
         complete = self._grammar is not None and self._grammar.is_stopped()
-        if complete or self.sampling.stop or len(self._tokens) >= self.room:
+        full = len(self._tokens) >= self.room
+        if complete or full or self.sampling.stop or self.sampling.useless:
             text = self._chat.decode(self._tokens)
             start = 0 if self.prompt.opening else len(text) - len(text.lstrip())
             stops = [at for stop in self.sampling.stop if (at := text.find(stop, start)) >= 0]
+            useless = (self.prompt.opening + text).lstrip().startswith(self.sampling.useless)
             if stops:
                 self._finish(text[: min(stops)], "stop")
-            elif complete or len(self._tokens) >= self.room:
+            elif complete or full or useless:
                 self._finish(text, "end" if complete else "length")
         return added
 

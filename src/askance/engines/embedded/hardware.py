@@ -32,6 +32,14 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def keep_freed_memory() -> None:
+    """glibc hands each layer's activations back to the system, and the next faults them in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, tune = -1, -3, ctypes.CDLL(None).mallopt
+        tune(trim_threshold, 2**30)
+        tune(mmap_threshold, 2**25)
+
+
 def release_memory() -> None:
     """Between asking and training, which each leave gigabytes that the other cannot reuse."""
     gc.collect()

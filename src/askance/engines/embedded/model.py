@@ -195,11 +195,11 @@ def load_network(source: Source, device: torch.device, dtype: torch.dtype | str)
 def _prepare(network: Any) -> bool:
     """Freeze the network, and give it tree attention if it can take it; say whether it did."""
     network.eval().requires_grad_(False)
-    cpu_kernels.speed_up(network)
     text = network.config.get_text_config()
     full = set(getattr(text, "layer_types", None) or []) <= {"full_attention"}
     windowed = getattr(text, "sliding_window", None)
-    if network.config.model_type not in PACKED_FAMILIES or not full or windowed:
-        return False
-    network.get_decoder().config._attn_implementation = attention.NAME
-    return True
+    packed = network.config.model_type in PACKED_FAMILIES and full and not windowed
+    cpu_kernels.speed_up(network, packed)
+    if packed:
+        network.get_decoder().config._attn_implementation = attention.NAME
+    return packed

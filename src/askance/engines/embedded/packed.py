@@ -30,7 +30,7 @@ class PackedRunner:
         affordable = int(free * CACHE_SHARE) // token_bytes
         on_gpu = network.device.type == "cuda"
         each_image = 1024 + 4 * model.max_image_tokens
-        self.width = max(8, min(64, affordable // each_image)) if on_gpu else 8
+        self.width = max(8, min(128, affordable // each_image)) if on_gpu else 8
         # A token's activations, and for one in eight a row of logits in three float32 forms.
         each_token = 16 * config.hidden_size * network.dtype.itemsize + 2 * model.chat.vocabulary
         self._pass_tokens = max(256, min(16384, free // 4 // each_token)) if on_gpu else 768

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -85,5 +86,8 @@ def _download(name: str) -> Path:
 
 
 def _digest(path: Path) -> str:
+    """The hub's cache names a file by this very hash, which saves reading gigabytes."""
+    if (blob := path.resolve()).parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", blob.name):
+        return blob.name
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -4,6 +4,7 @@ Every token in the tree owns one slot of the key-value store. A prefix that no r
 more stays until its slots are needed, so later stages find the image and instructions there.
 """
 
+from array import array
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,11 +20,11 @@ Slots = NDArray[np.int64]
 
 
 def length(pieces: Sequence[Piece]) -> int:
-    return sum(1 if isinstance(piece, int) else len(piece.tokens) for piece in pieces)
+    return sum([1 if isinstance(piece, int) else len(piece.tokens) for piece in pieces])
 
 
 def _span(pieces: Sequence[Piece]) -> int:
-    return sum(1 if isinstance(piece, int) else piece.span for piece in pieces)
+    return sum([1 if isinstance(piece, int) else piece.span for piece in pieces])
 
 
 def _key(piece: Piece) -> object:
@@ -34,7 +35,7 @@ def _key(piece: Piece) -> object:
 class _Node:
     key: object
     parent: "_Node | None"
-    slots: list[int]
+    slots: "array[int]"
     users: int = 0
     children: dict[object, "_Node"] = field(default_factory=dict)
 
@@ -74,9 +75,9 @@ class Branch:
 class PrefixTree:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._root = _Node(None, None, [])
+        self._root = _Node(None, None, array("q"))
         self._unused = 0
-        self._freed: list[int] = []
+        self._freed = array("q")
         # Oldest first. A node is released before its parent, so the first one is always a leaf.
         self._idle: OrderedDict[_Node, None] = OrderedDict()
         self.available = capacity
@@ -106,15 +107,16 @@ class PrefixTree:
             child = _Node(_key(piece), node, self._take(length([piece])), users=1)
             node.children[child.key] = child
             nodes.append(node := child)
-        shared = [slot for held in nodes for slot in held.slots]
-        slots = np.array(shared + self._take(length(missing[-1:]) + reply), dtype=np.int64)
+        own = self._take(length(missing[-1:]) + reply)
+        slots = np.frombuffer(bytearray().join([*(held.slots for held in nodes), own]), np.int64)
         images = tuple(piece.key for piece in prompt if not isinstance(piece, int))
-        branch = Branch(nodes, slots, len(shared), length(known), _span(known), images)
+        shared = len(slots) - len(own)
+        branch = Branch(nodes, slots, shared, length(known), _span(known), images)
         return branch, branch.extend(missing)
 
     def close(self, branch: Branch) -> None:
         own = branch.slots[branch.shared :].tolist()
-        self._freed += own
+        self._freed.extend(own)
         self.available += len(own)
         for node in reversed(branch.nodes):
             node.users -= 1
@@ -122,12 +124,12 @@ class PrefixTree:
                 self._idle[node] = None
                 self.available += len(node.slots)
 
-    def _take(self, count: int) -> list[int]:
+    def _take(self, count: int) -> "array[int]":
         self.available -= count
         while len(self._freed) < count:
             if self._unused < self.capacity:
                 stop = min(self.capacity, self._unused + count - len(self._freed))
-                self._freed += range(self._unused, stop)
+                self._freed.extend(range(self._unused, stop))
                 self._unused = stop
             else:
                 leaf, _ = self._idle.popitem(last=False)
