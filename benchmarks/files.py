@@ -25,13 +25,15 @@ ASKANCE = [sys.executable, "-m", "askance"]
 
 
 def measure(*command: object) -> tuple[float, float]:
-    """Seconds and peak MiB of a whole process."""
+    """Seconds and peak MiB of a whole process. It has a small parent, whose peak it inherits."""
+    parent = (
+        "import resource as r, subprocess as s, sys;"
+        "s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL, check=True);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     began = time.monotonic()
-    child = subprocess.Popen(list(map(str, command)), stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return time.monotonic() - began, usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
+    peak = int(subprocess.check_output([sys.executable, "-Sc", parent, *map(str, command)]))
+    return time.monotonic() - began, peak / 2 ** (20 if sys.platform == "darwin" else 10)
 
 
 def copies(photos: Path, folder: Path, number: int) -> Path:

@@ -5,7 +5,7 @@ set -euo pipefail
 fetch=$(cd "$(dirname "$0")" && pwd)/../tests/llama-source.sh
 mkdir -p "$1" && cd "$1"
 "$fetch" HuggingFaceTB/SmolVLM-500M-Instruct
-for type in bf16 q8_0; do
+for type in bf16 f16 q8_0; do
     python llama.cpp/convert_hf_to_gguf.py weights --outtype $type --outfile $type.gguf 2>convert.log
     python llama.cpp/convert_hf_to_gguf.py weights --outtype $type --mmproj --outfile $type-mmproj.gguf 2>convert.log
 done

@@ -25,7 +25,7 @@ WIDTH = 8
 VIEWS = 8
 LLAMA_SETTINGS = {
     f"{weights}{kv}{flash}": (weights, [*more, "--flash-attn", switch])
-    for weights in ("bf16", "q8_0")
+    for weights in ("bf16", "f16", "q8_0")
     for kv, more in (("", []), ("-unified", ["--kv-unified"]))
     for flash, switch in (("", "off"), ("-flash", "on"))
 }

@@ -1,5 +1,7 @@
 """The command line: each command is the function of the same name in `askance.api`."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
@@ -51,6 +53,7 @@ app.command(api.export, sort_key=7)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # Or leaving takes a second, to collect what torch has imported.
     try:
         app(arguments, exit_on_error=False)
     except CycloptsError:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
 from askance.results import Comparison, Estimate
 
@@ -23,7 +23,7 @@ def estimate(
     residuals = np.bincount(cluster, (scores - mean) * shares)
     error = np.sqrt((residuals**2).sum() * count / (count - 1)) / len(scores)
     # Images that all agree by luck would give no width at all. Allow for half a row's worth.
-    reach = float(student.ppf(0.975, count - 1) * max(error, 0.5 / len(scores)))
+    reach = float(stdtrit(count - 1, 0.975) * max(error, 0.5 / len(scores)))
     return Estimate(mean, max(least, mean - reach), min(1.0, mean + reach))
 
 
