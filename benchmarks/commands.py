@@ -65,7 +65,6 @@ def main() -> None:
     parser.add_argument("--model", default=SMALL_MODEL, help="or tiny")
     parser.add_argument("--images", type=int, nargs="+", default=[4])
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
-    parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=COMMANDS)
     parser.add_argument("--api", action="store_true")
     arguments, console.quiet = parser.parse_args(), True
 
@@ -84,7 +83,7 @@ def main() -> None:
             disk.write_rows(
                 work / "qa.jsonl", ({"image": i, "question": q, "answer": a} for i, (q, a) in rows)
             )
-            for command in arguments.commands:
+            for command in COMMANDS:
                 line, call = ways(command, work, model, arguments.run)
                 seconds, peak = files.measure(*line)
                 api = f"; API {workload.timed(call)[0]:.1f} s" if arguments.api and call else ""

@@ -1,11 +1,12 @@
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import pytest
 from scripted import NAMES, Scripted, truth, world
 
-from askance.engines.base import Choice
+from askance.engines.base import Choice, Reply
 from askance.engines.hosts import Roles
 from askance.images.views import View
 from askance.questions.calibration import self_test
@@ -14,8 +15,10 @@ from askance.questions.compose import _WORDINGS
 from askance.questions.pipeline import ask_about
 from askance.questions.probes import Probes
 from askance.questions.prompts import Prompts
+from askance.questions.propose import propose_freely
 from askance.questions.reading import CLOSED
 from askance.questions.records import Candidate, Context, Task
+from askance.results import Thresholds
 from askance.settings import Settings
 
 VIEWS = [View(Path(f"{index}.png"), f"picture {index}") for index in range(12)]
@@ -52,6 +55,18 @@ def test_every_kept_answer_is_true_of_the_picture(habit):
     for view, candidate in kept:
         assert candidate.answer.split()[-1] == truth(candidate.question, world(view.digest))
         assert "*" not in candidate.question + candidate.answer
+
+
+@pytest.mark.parametrize(("capable", "asked"), [(True, "Where is it?"), (False, "What is it?")])
+def test_only_a_weak_models_proposal_is_cut_off_for_beginning_like_a_caption(capable, asked):
+    class Describing:
+        async def generate(self, prompt, sampling):
+            text = "What is it" if prompt.opening else "The image shows a cup.\nWhere is it"
+            cut = text.startswith(sampling.useless)
+            return Reply("The image", "length") if cut else Reply(text, "stop")
+
+    context = replace(context_of(Describing()), thresholds=Thresholds(rewrites_unaided=capable))
+    assert asyncio.run(propose_freely(VIEWS[0], context, Random(0))).question == asked
 
 
 @pytest.mark.parametrize("wording", [w for k in ("side", "order", "height") for w in _WORDINGS[k]])

@@ -17,7 +17,9 @@ from scripted import Scripted, world
 
 import askance
 from askance import disk
+from askance.engines import remembered
 from askance.engines.base import Reply
+from askance.engines.concurrency import run_each
 from askance.engines.embedded.sources import locate, read_card
 from askance.images.find import identify
 from askance.training import loop
@@ -57,6 +59,19 @@ def test_no_probe_is_put_twice_in_the_self_test_and_two_rounds(photos, tmp_path,
     probes = [p for p in script.base.prompts if p.views and p.text.startswith("Answer yes or no")]
     assert len(probes) == len(set(probes)) > 100
     assert [path.name for path in (tmp_path / "run").glob("*.sqlite")] == ["run.sqlite"]
+
+
+def test_the_cache_of_replies_stops_at_its_cap_and_still_answers(tmp_path, monkeypatch):
+    monkeypatch.setattr(remembered, "MOST_BYTES", 200_000)
+    memory = remembered.Memory(tmp_path)
+
+    async def recall(number):
+        return await memory.recall(str(number), lambda: asyncio.sleep(0, Reply(str(number), "end")))
+
+    replies = run_each(recall, range(6000), 1)
+    memory.close()
+    assert [reply["text"] for reply in replies] == list(map(str, range(6000)))
+    assert 50_000 < (tmp_path / remembered.FILE).stat().st_size < 210_000
 
 
 def test_held_out_images_are_never_trained_on(photos, tmp_path, script, small, rows, monkeypatch):

@@ -1,6 +1,7 @@
 """An engine that asks its model nothing twice, across the self-test, rounds and a study's arms."""
 
 import json
+import shutil
 import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -14,10 +15,12 @@ from askance.engines.hosts import Host
 from askance.seeds import fingerprint
 
 FILE = "replies.sqlite"
+MOST_BYTES = 4 * 2**30
+"""And at most a tenth of the free space, which the run itself needs."""
 
 
 class Memory:
-    """Only a cache: what a crash or a full disk loses of it is asked again."""
+    """Only a cache: what a crash loses, or finds no room in it, is asked again."""
 
     def __init__(self, folder: Path, samples: bool = True) -> None:
         self.samples = samples
@@ -26,6 +29,9 @@ class Memory:
         with disk.writing(path):
             self._db = sqlite3.connect(path, check_same_thread=False)
             self._db.execute("CREATE TABLE IF NOT EXISTS replies (key PRIMARY KEY, value)")
+            room = min(MOST_BYTES, shutil.disk_usage(folder).free // 10)
+            [page] = self._db.execute("PRAGMA page_size").fetchone()
+            self._db.execute(f"PRAGMA max_page_count = {room // page + 1}")
         self._unsaved = 0
 
     async def recall(self, key: str, ask: Callable[[], Awaitable[Any]]) -> dict[str, Any]:

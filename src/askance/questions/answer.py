@@ -15,6 +15,7 @@ from askance.images.views import View
 from askance.questions.matching import same_answer
 from askance.questions.phrases import COLOURS
 from askance.questions.probes import (
+    AXIS_OF,
     BOTTOM,
     HALVES,
     LEFT,
@@ -103,7 +104,7 @@ async def there(probes: Probes, name: str, half: str | None = None) -> float:
         return anywhere / (PRESENT if anywhere > 0 else ABSENT)
     here, toward = await asyncio.gather(
         probes.seen(probes.half(HALVES[half]), name),
-        probes.toward("side" if half in ("left", "right") else "height", name),
+        probes.toward(AXIS_OF[half], name),
     )
     # A thing in the middle reaches into both crops, and may be recognised in neither.
     lead = toward if half in ("right", "bottom") else -toward

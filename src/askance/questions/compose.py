@@ -8,7 +8,7 @@ from random import Random
 
 from askance.questions.answer import APART, SEVERAL, position, there
 from askance.questions.checks import ONCE, SURELY_ONCE
-from askance.questions.probes import Probes, how_many
+from askance.questions.probes import AXIS_OF, Probes, how_many
 from askance.questions.records import Scene
 from askance.questions.words import indefinite, plural
 
@@ -129,8 +129,7 @@ async def _region(probes: Probes, things: list[str], random: Random) -> str | No
         outside = [name for name, margin in zip(things, margins, strict=True) if margin <= -1]
         split = await _first_distinct(probes, product(inside, outside))
         # A yes for two things has two chances to rest on one that reaches across the middle.
-        axis = "side" if half in ("left", "right") else "height"
-        clear = [name for name in inside if abs(await probes.toward(axis, name)) >= APART]
+        clear = [name for name in inside if abs(await probes.toward(AXIS_OF[half], name)) >= APART]
         together = await _first_distinct(probes, combinations(clear, 2))
         options = [("either in half", split), ("both in half", split), ("both in half", together)]
         if options := [(wording, names) for wording, names in options if names]:

@@ -24,6 +24,7 @@ RIGHT: Box = (0.45, 0, 1, 1)
 TOP: Box = (0, 0, 1, 0.55)
 BOTTOM: Box = (0, 0.45, 1, 1)
 HALVES = {"left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM}
+AXIS_OF = {"left": "side", "right": "side", "top": "height", "bottom": "height"}
 TRIMMED: Box = (0.02, 0.02, 0.99, 0.99)
 YES_NO = ("yes", "no")
 SIDES = ("left", "right")

@@ -81,10 +81,12 @@ async def write_question(
 async def propose_freely(view: View, context: Context, random: Random) -> Candidate:
     """Under the prompt that the asking format teaches, so that training shows here at once."""
     text = context.prompts.fill("ask") + steering(context, random)
+    # A capable model may well begin so, and still come to its question.
+    useless = () if context.thresholds.rewrites_unaided else CAPTIONS
     for opening in ("", "What"):
         prompt, seed = Prompt(text, (view,), opening), random.getrandbits(31)
         question = await write_question(
-            context.models.proposer, prompt, context.settings.temperature, seed, useless=CAPTIONS
+            context.models.proposer, prompt, context.settings.temperature, seed, useless=useless
         )
         if flaw(question) != "not a question":
             break  # Only a model that fails to ask has its first word forced.

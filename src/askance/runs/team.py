@@ -159,7 +159,9 @@ class Team:
     @contextmanager
     def remembering(self, folder: Path) -> Iterator[None]:
         """Not with a server, whose slots would stand empty while this process kept notes."""
-        if self.memory or self._settings.server or self._settings.ray:
+        settings = self._settings
+        served = settings.server or any(role.server for role in settings.roles.values())
+        if self.memory or served or settings.ray:
             yield
             return
         try:

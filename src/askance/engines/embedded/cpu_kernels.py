@@ -84,7 +84,8 @@ def speed_up(network: Any, packed: bool) -> None:
     """`packed` says that the decoder is of a family that the tests cover."""
     if network.device.type != "cpu":
         return
-    keep_freed_memory()
+    if packed:
+        keep_freed_memory()
     if is_smol := network.config.model_type == "idefics3":
         # They come transposed, and every layer's sum would stay so and be copied for its norm.
         network.model.vision_model.embeddings.register_forward_hook(_contiguous)

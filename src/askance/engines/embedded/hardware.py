@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import itertools
 import platform
 
 import psutil
@@ -11,6 +12,9 @@ SMALL_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 LARGE_MODEL = "Qwen/Qwen3-VL-4B-Instruct"
 LARGE_MODEL_NEEDS = 20 * 2**30
 """9 GB of weights, and as much again for attention caches and training."""
+PASSES_PER_TRIM = 16
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_passes = itertools.count(1)
 
 
 def best_device() -> torch.device:
@@ -34,18 +38,24 @@ def best_dtype(device: torch.device) -> torch.dtype:
 
 def keep_freed_memory() -> None:
     """glibc hands each layer's activations back to the system, and the next faults them in anew."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, tune = -1, -3, ctypes.CDLL(None).mallopt
-        tune(trim_threshold, 2**30)
-        tune(mmap_threshold, 2**25)
+    if _GLIBC:
+        trim_threshold, mmap_threshold = -1, -3
+        _GLIBC.mallopt(trim_threshold, 2**30)
+        _GLIBC.mallopt(mmap_threshold, 2**25)
+
+
+def tidy_heap() -> None:
+    """Call it before each pass. Tensors leave holes in the heap that glibc never fills again."""
+    if _GLIBC and next(_passes) % PASSES_PER_TRIM == 0:
+        _GLIBC.malloc_trim(0)
 
 
 def release_memory() -> None:
     """Between asking and training, which each leave gigabytes that the other cannot reuse."""
     gc.collect()
     torch.cuda.empty_cache()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def free_memory(device: torch.device) -> int:

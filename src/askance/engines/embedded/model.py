@@ -114,6 +114,8 @@ class Model:
         """One forward pass over the stretches laid end to end: (tokens, width)."""
         assert self.vision is not None
         decoder, device = self.network.get_decoder(), self.network.device
+        if device.type == "cpu":
+            hardware.tidy_heap()
         tokens, positions, in_image, features = _lay_out(stretches)
         ids = torch.from_numpy(tokens).to(device)
         embeddings = decoder.get_input_embeddings()(ids)

@@ -87,7 +87,8 @@ def _download(name: str) -> Path:
 
 def _digest(path: Path) -> str:
     """The hub's cache names a file by this very hash, which saves reading gigabytes."""
-    if (blob := path.resolve()).parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", blob.name):
+    blob = path.readlink() if path.is_symlink() else path  # What lies past that has another name.
+    if blob.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", blob.name):
         return blob.name
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
