@@ -30,7 +30,7 @@ COMMANDS = ("check", "train", "eval answers", "eval questions", "report", "expor
 
 
 def images(data: Path, kind: str, count: int, folder: Path) -> list[Path]:
-    """Copies past the first of each have other bytes after their end."""
+    """Each has other bytes after its end, so that none is skipped as a copy."""
     folder.mkdir()
     sources = images_under(data / KINDS[kind])[:count]
     if kind == "12mp":

@@ -56,9 +56,8 @@ def main() -> None:
         return reply
 
     asking.ask_about, EmbeddedEngine._result = about, noted
-    Remembered.engine = lambda self: (
-        self.host.engine()
-    )  # Or the self-test's images would lack some.
+    # Or the self-test's images would lack the requests that it has already made.
+    Remembered.engine = lambda self: self.host.engine()
     with tempfile.TemporaryDirectory() as out:
         askance.ask(sys.argv[1], out, limit=IMAGES)
     disk.write_rows(FILE, images)
