@@ -86,7 +86,8 @@ def train(qa: str | Path, out: str | Path, **options: Unpack[TrainOptions]) -> P
     """Train a model to ask and to answer the rows of a question-answer file.
 
     Args:
-        qa: Rows with image, question and answer: JSON Lines, JSON, CSV, TSV or Parquet.
+        qa: Rows with image, question and answer: JSON Lines, JSON, CSV, TSV or Parquet. Or a
+            run folder, which is taught as `evolve` teaches it.
         out: The model folder to write. The same command on the same folder resumes.
     """
     settings = _settings(options)

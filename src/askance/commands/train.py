@@ -10,6 +10,8 @@ from askance.inputs.pairs import identity, read_lessons
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.terminal import say_how_to_compare
+from askance.runs.lessons import lessons, with_findings
+from askance.seeds import derive_seed
 from askance.settings import Settings
 from askance.training.examples import to_examples
 from askance.training.job import Job, check_processes
@@ -25,15 +27,20 @@ def train(qa: str | Path, out: Path, settings: Settings) -> Path:
     local = Local(settings.weights or settings.model, settings.max_image_tokens)
     if local.source.folder == out.resolve():
         raise UserError(f"{out} is the model to train from. Choose another --out.")
+    if results := with_findings(pairs, Path(qa)):
+        examples = lessons(results, settings, prompts, derive_seed(settings.seed, 1))
+    else:
+        examples = to_examples(pairs, training.formats, prompts)
     work = {
         "the command": "train",
         "the prompts' text": prompts.identity,
         "the rows": identity(pairs),
+        "the number of examples": len(examples),
     }
     with session(out, OUTPUTS, work | training.model_dump(), {"model": local}) as store:
         if not read_card(out):
             store.set_note("started", True)
-            job = Job(local, None, to_examples(pairs, training.formats, prompts), training)
+            job = Job(local, None, examples, training)
             try:
                 job.run(out, settings.processes)
             finally:
@@ -41,7 +48,7 @@ def train(qa: str | Path, out: Path, settings: Settings) -> Path:
                     store.reset()  # Nothing to resume, so nothing to hold the next try to.
     card = read_card(out)
     loss = card["loss"]
-    say(f"\nTrained on {len(pairs)} pairs in {card['steps']} steps.")
+    say(f"\nTrained on {len(pairs)} pairs, as {len(examples)} examples, in {card['steps']} steps.")
     say(f"The loss went from {loss['first']:.2f} to {loss['last']:.2f}.")
     say(f"Model: {out}", "bold")
     say_how_to_compare(local.source.name, out, out, local.max_image_tokens)

@@ -68,10 +68,10 @@ def say_summary(summary: Summary, out: Path) -> None:
         say(f"Model:  {out / 'model'} ({summary.best.name})", "bold")
         say_how_to_compare(model, out / "model", out, tokens)
     elif summary.rounds[0].kept:
-        command = ["train", str(out / "round-1" / "questions.jsonl"), "--model"]
+        command = ["train", str(out), "--model"]
         command += ["ITS-WEIGHTS" if served else model, "--max-image-tokens", str(tokens)]
         say(f"Next, train on them: askance {shlex.join([*command, '--out', f'{out}-model'])}")
-        say("Or, better, repeat this command as `evolve`, which adds drills and tests the model.")
+        say("Or repeat this command as `evolve`, which also tests the model.")
 
 
 def _say_round(round: Round) -> None:

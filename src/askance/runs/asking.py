@@ -25,7 +25,7 @@ from askance.runs.store import Store
 from askance.seeds import fingerprint
 from askance.workers.base import Workers
 
-_FINDINGS = TypeAdapter(Findings)
+FINDINGS = TypeAdapter(Findings)
 LARGEST_WAVE = 4096
 Brief = Callable[..., Context]
 """A context that still lacks its models, and so can be sent to wherever they are."""
@@ -66,7 +66,7 @@ class Results:
     def get(self, view: View) -> Asked | None:
         if (stored := self._stored(view.digest)) is None:
             return None
-        found, reasons = _FINDINGS.validate_json(stored), self._overruled.get(view.digest, {})
+        found, reasons = FINDINGS.validate_json(stored), self._overruled.get(view.digest, {})
         candidates = [
             candidate.rejected(reasons[index]) if index in reasons else candidate
             for index, candidate in enumerate(found.candidates)
@@ -96,7 +96,7 @@ def waves(count: int, banked: bool) -> Iterator[range]:
 
 
 async def _ask(brief: Brief, models: Roles[Engine], task: Task) -> str:
-    return _FINDINGS.dump_json(await ask_about(task, brief(models))).decode()
+    return FINDINGS.dump_json(await ask_about(task, brief(models))).decode()
 
 
 class Asker:

@@ -1,19 +1,25 @@
 """What a round's model is taught, and what it is examined on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
 from random import Random
 from statistics import median
 
 from askance.engines.base import Prompt
-from askance.inputs.pairs import DROPPED, Pair
+from askance.inputs.pairs import DROPPED, Pair, by_image
 from askance.inputs.reviews import Reviews, row_id
+from askance.inputs.rows import run_files
 from askance.questions.answer import APART, ONE_SIDE
 from askance.questions.compose import worded
 from askance.questions.prompts import Prompts
 from askance.questions.reading import read
-from askance.runs.asking import Asked
+from askance.questions.records import Candidate
+from askance.questions.select import REPEAT
+from askance.runs.asking import FINDINGS, Asked
+from askance.runs.store import NAME, Store
 from askance.settings import Settings
 from askance.training.examples import Example, to_examples
 
@@ -38,9 +44,36 @@ def reviewed(results: Iterable[Asked], reviews: Reviews) -> list[Asked]:
         rows = [
             replace(row, proposal_answer="") if row.proposal in doubted else row for row in rows
         ]
-        return replace(asked, candidates=rows)
+        # And drills would put a rater's doubted row in other words.
+        suspect = {name for question in doubted for name in read(question).things}
+        places = {name: at for name, at in asked.scene.places.items() if name not in suspect}
+        return replace(asked, candidates=rows, scene=replace(asked.scene, places=places))
 
     return list(map(amend, results) if reviews.by_row else results)
+
+
+def with_findings(pairs: Sequence[Pair], run: Path) -> list[Asked] | None:
+    """A run's rows beside all else that its rounds found in their images.
+
+    None unless `run` is the folder of a grounded run, and every row is of that run.
+    """
+    if not (run_files(run) and (run / NAME).exists()):
+        return None
+    reviews, results = Reviews(run), []
+    with closing(Store(run)) as store:
+        if store.note("work")["grounding"] != "measured":
+            return None
+        for indices in by_image(pairs):
+            rows = [pairs[index] for index in indices]
+            found = list(map(FINDINGS.validate_json, store.findings_of(rows[0].view.digest)))
+            if not found or any(pair.choices or pair.more for pair in rows):
+                return None
+            tried = [candidate for one in found for candidate in one.candidates]
+            [asked] = reviewed([Asked(rows[0].view, False, found[0].scene, tried)], reviews)
+            kept = [Candidate(p.question, p.answer, figures=p.row.get("figures", {})) for p in rows]
+            proposals = [c.rejected(REPEAT) for c in asked.candidates]  # For `easy_pairs` alone.
+            results.append(replace(asked, candidates=kept + proposals))
+    return results
 
 
 def kept_pairs(results: Iterable[Asked]) -> list[Pair]:

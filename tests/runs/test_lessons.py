@@ -1,0 +1,59 @@
+import pytest
+
+import askance
+from askance.inputs.reviews import Opinion, Reviews
+from askance.questions.reading import read
+from askance.training import loop
+
+
+@pytest.fixture
+def taught(monkeypatch):
+    """The examples of each training, in turn."""
+    seen, fit = [], loop.fit
+    monkeypatch.setattr(loop, "fit", lambda *args: (seen.append(args[1]), fit(*args)))
+    return seen
+
+
+def test_a_run_folder_is_taught_as_evolve_teaches_it_and_a_file_as_it_is(
+    photos, tmp_path, script, small, taught, rows
+):
+    run, options = tmp_path / "run", {"limit": 4, "per_image": 2, "held_out": 0.25, **small}
+    askance.ask(photos, run, **options)
+    file = run / "round-1/questions.jsonl"
+    askance.train(file, tmp_path / "from-file", **small)
+    askance.train(run, tmp_path / "from-run", **small)
+    with pytest.raises(askance.UserError, match="number of examples"):
+        askance.train(run, tmp_path / "from-file", **small)
+    askance.evolve(photos, run, rounds=1, **options)
+    from_file, from_run, evolved = taught[:3]
+    assert len(from_file) == 2 * len(rows(file))
+    assert from_run == evolved and any(e.prompt.views[0].mirrored for e in from_run)
+
+
+def test_a_paper_run_is_taught_its_rows_alone(photos, tmp_path, script, small, taught, rows):
+    run = tmp_path / "run"
+    askance.ask(photos, run, recipe="paper", limit=2, **small)
+    askance.train(run, tmp_path / "model", **small)
+    assert len(taught[0]) == 2 * len(rows(run / "round-1/questions.jsonl"))
+
+
+def test_no_drill_is_about_the_things_of_a_row_that_a_rater_dropped(
+    photos, tmp_path, script, small, taught, rows
+):
+    run = tmp_path / "run"
+    askance.ask(photos, run, limit=2, per_image=2, **small)
+    kept = rows(run / "round-1/questions.jsonl")
+    row = next(row for row in kept if row["kind"] == "order")
+    askance.train(run, tmp_path / "before", **small)
+    shown = {key: row[key] for key in ("id", "question", "answer")}
+    Reviews(run).add(Opinion(**shown, rater="a", verdict="drop"))
+    askance.train(run, tmp_path / "after", **small)
+
+    def drilled(examples):
+        own = (e for e in examples if str(e.prompt.views[0].path) == row["image"])
+        asked = {e.prompt.text.split("\n")[0] for e in own} - {r["question"] for r in kept}
+        readings = (r for r in map(read, asked) if r.axis == "side")
+        return {name for reading in readings for name in reading.things}
+
+    before, after = (drilled(some) & set(read(row["question"]).things) for some in taught)
+    assert before and not after
