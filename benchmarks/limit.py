@@ -41,7 +41,7 @@ def needed(model: Model, stock: Any, images: Sequence[Sequence[Any]]) -> float:
 
 @torch.no_grad()
 def matrix_rate(model: Model) -> float:
-    """FLOP/s of the model's own largest layer on many rows, the best of many tries."""
+    """FLOP/s of the model's largest layer on many rows, ours or plain, the best of many tries."""
     layers = (m for m in model.network.get_decoder().modules() if isinstance(m, torch.nn.Linear))
     layer = max(layers, key=lambda m: m.weight.numel())
     rows = layer.weight.new_empty(
@@ -49,5 +49,6 @@ def matrix_rate(model: Model) -> float:
     ).normal_()
     best, until = float("inf"), time.monotonic() + 2
     while time.monotonic() < until:
-        best = min(best, workload.timed(lambda: layer(rows))[0])
+        for product in (lambda: layer(rows), lambda: layer.weight @ rows.T):
+            best = min(best, workload.timed(product)[0])
     return 2 * len(rows) * layer.weight.numel() / best

@@ -9,7 +9,7 @@ import tiny
 import torch
 
 from askance.engines.base import Prompt, Sampling
-from askance.engines.embedded.cpu_kernels import BlockedLinear, SwappedLinear
+from askance.engines.embedded.cpu_kernels import BlockedLinear, HalvedLinear
 from askance.engines.embedded.engine import EmbeddedEngine
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.plain import PlainRunner
@@ -217,16 +217,17 @@ def test_a_pass_that_runs_out_of_memory_is_halved_and_gives_the_same(load_both, 
 
 
 @pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="x86")
-@pytest.mark.parametrize("count", [1, 9, 70])
+@pytest.mark.parametrize("saved_as", [torch.bfloat16, torch.float32])
 @pytest.mark.parametrize("bias", [False, True])
-def test_the_swapped_layer_gives_a_plain_ones_output_and_gradient(count, bias):
+def test_the_halved_layer_gives_a_plain_ones_output_and_gradient(saved_as, bias):
     torch.manual_seed(0)
-    plain = torch.nn.Linear(64, 48, bias).requires_grad_(False)
-    swapped = copy.deepcopy(plain)
-    swapped.__class__ = SwappedLinear
-    rows = torch.randn(1, 64, count).mT.requires_grad_()  # As one such layer leaves them.
-    torch.testing.assert_close(swapped(rows.detach()), plain(rows))
-    ours, theirs = (torch.autograd.grad(f(rows).square().sum(), rows) for f in (swapped, plain))
+    plain = torch.nn.Linear(64, 48, bias, dtype=saved_as).float().requires_grad_(False)
+    halved = copy.deepcopy(plain)
+    halved.__class__ = HalvedLinear
+    rows = torch.randn(1, 64, 9).mT.requires_grad_()
+    torch.testing.assert_close(halved(rows.detach()), plain(rows))
+    assert (halved.weight.halved is None) == (saved_as == torch.float32)
+    ours, theirs = (torch.autograd.grad(f(rows).square().sum(), rows) for f in (halved, plain))
     torch.testing.assert_close(ours, theirs)
 
 

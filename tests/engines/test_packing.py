@@ -37,13 +37,16 @@ def test_every_open_request_sees_its_own_prefixes_whatever_was_evicted(events):
     assert tree.available == 30
 
 
-@given(st.lists(st.tuples(prompts, st.sampled_from([1, 1, 30])), min_size=1, max_size=12))
-def test_blocked_attention_equals_each_request_attending_alone(requests):
+@given(
+    st.lists(st.tuples(prompts, st.sampled_from([1, 1, 30])), min_size=1, max_size=12),
+    st.sampled_from([torch.float32, torch.float64]),  # Only float32's passes are not padded.
+)
+def test_blocked_attention_equals_each_request_attending_alone(requests, dtype):
     tree = PrefixTree(10_000)
     stretches = [tree.open(prompt * times, 0)[1] for prompt, times in requests]
     total = sum(stretch.size for stretch in stretches)
     torch.manual_seed(0)
-    query, key, value = (torch.randn(1, heads, total, 8) for heads in (4, 2, 2))
+    query, key, value = (torch.randn(1, heads, total, 8, dtype=dtype) for heads in (4, 2, 2))
     layout = Layout(stretches, None, 2, query)
     got, _ = _attend(SimpleNamespace(), query, key, value, None, layout=layout, scaling=0.3)
     for stretch in stretches:

@@ -25,9 +25,9 @@ BATCH_KEYS = 2**17
 """The most keys gathered for one attention call, which bounds its memory."""
 
 
-def padded(tokens: int) -> int:
-    """A pass's length. CPU matrix kernels are compiled, and kept, for each shape that they meet."""
-    return tokens if tokens <= 48 else -(-tokens // 16) * 16
+def padded(tokens: int, dtype: torch.dtype) -> int:
+    """A pass's length. A CPU's bfloat16 kernels are compiled, and kept, for each new shape."""
+    return tokens if tokens <= 48 or dtype == torch.float32 else -(-tokens // 16) * 16
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Layout:
             by_size[height, max(block.width, 128).bit_length()].append(block)
 
         self.batches = []
-        origin, offset = np.zeros(padded(len(written)), dtype=np.int64), 0
+        origin, offset = np.zeros(padded(len(written), like.dtype), dtype=np.int64), 0
         for (_, key_bits), blocks in by_size.items():
             step = max(1, BATCH_KEYS >> key_bits)
             for start in range(0, len(blocks), step):

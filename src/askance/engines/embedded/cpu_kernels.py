@@ -36,21 +36,34 @@ class BlockedLinear(nn.Linear):
         return output
 
 
-class SwappedLinear(nn.Linear):
-    """A float32 linear layer that multiplies with the weights on the left.
+class HalvedLinear(nn.Linear):
+    """A float32 linear layer that reads frozen weights from a float16 copy, in FBGEMM's layout.
 
-    Matrix libraries rearrange the right operand on every call. For a few rows that is most of the
-    work, and a second copy of float32 weights would take gigabytes.
+    For a few rows, reading the weights is most of the work. The arithmetic stays in float32.
     """
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        rows = input.reshape(-1, self.in_features)
-        if len(rows) > 32 or self.weight.requires_grad or rows.requires_grad:
-            columns = self.weight @ rows.T
-        else:
-            columns = torch.ops.mkldnn._linear_pointwise(self.weight, rows, None, "none", [], "")
-        output: torch.Tensor = columns.T.unflatten(0, input.shape[:-1])
-        return output if self.bias is None else output + self.bias
+        weight: Any = self.weight
+        if weight.requires_grad or input.requires_grad:
+            return super().forward(input)
+        if not hasattr(weight, "halved"):
+            # Published weights have 16 bits. Any that would lose more than underflow stay whole.
+            exact = weight.half().float().sub_(weight).abs_().max() <= 2**-25
+            pack = torch.ops.quantized.linear_prepack_fp16
+            weight.halved = pack(weight.detach(), self.bias) if exact else None
+        if weight.halved is None:
+            return super().forward(input)
+        output: torch.Tensor = torch.ops.quantized.linear_dynamic_fp16(input, weight.halved)
+        return output
+
+
+class SigmoidGelu(nn.Module):
+    """GELU's tanh form, written with a sigmoid, which torch computes in half the time."""
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        scale = (8 / torch.pi) ** 0.5
+        inner = torch.addcmul(x.new_tensor(scale), x, x, value=0.044715 * scale)
+        return inner.mul_(x).sigmoid_().mul_(x)
 
 
 def _attend_by_products(
@@ -86,22 +99,28 @@ def speed_up(network: Any, packed: bool) -> None:
         return
     if packed:
         keep_freed_memory()
+    has = torch.cpu.get_capabilities() if torch.backends.mkldnn.is_available() else {}
+    size = sum(weight.nbytes for weight in network.parameters())
+    feed_forwards = []
     if is_smol := network.config.model_type == "idefics3":
         # They come transposed, and every layer's sum would stay so and be copied for its norm.
         network.model.vision_model.embeddings.register_forward_hook(_contiguous)
-    has = torch.cpu.get_capabilities() if torch.backends.mkldnn.is_available() else {}
+        if network.config.vision_config.hidden_act == "gelu_pytorch_tanh":
+            feed_forwards = [layer.mlp for layer in network.model.vision_model.encoder.layers]
     if network.dtype == torch.float32 and has.get("avx2") and packed:
-        _replace_linears(network.get_decoder(), SwappedLinear)
-        _replace_linears(network.get_output_embeddings(), SwappedLinear)
-    if network.dtype != torch.bfloat16 or not has.get("avx512_bf16"):
-        return
-    if is_smol:
-        network.model.vision_model.config._attn_implementation = "askance_products"
-    if free_memory(network.device) > 3 * sum(weight.nbytes for weight in network.parameters()):
-        _replace_linears(network, BlockedLinear)
-        if is_smol and network.config.vision_config.hidden_act == "gelu_pytorch_tanh":
-            for layer in network.model.vision_model.encoder.layers:
-                layer.mlp.fc1.gelu, layer.mlp.activation_fn = True, nn.Identity()
+        for mlp in feed_forwards:
+            mlp.activation_fn = SigmoidGelu()
+        fbgemm = torch.backends.quantized.engine in ("x86", "fbgemm")
+        if fbgemm and free_memory(network.device) > size:
+            _replace_linears(network.get_decoder(), HalvedLinear)
+            _replace_linears(network.get_output_embeddings(), HalvedLinear)
+    if network.dtype == torch.bfloat16 and has.get("avx512_bf16"):
+        if is_smol:
+            network.model.vision_model.config._attn_implementation = "askance_products"
+        if free_memory(network.device) > 3 * size:
+            _replace_linears(network, BlockedLinear)
+            for mlp in feed_forwards:
+                mlp.fc1.gelu, mlp.activation_fn = True, nn.Identity()
 
 
 def _contiguous(module: nn.Module, inputs: object, output: torch.Tensor) -> torch.Tensor:

@@ -116,7 +116,10 @@ class Model:
         decoder, device = self.network.get_decoder(), self.network.device
         if device.type == "cpu":
             hardware.tidy_heap()
-        tokens, positions, in_image, features = _lay_out(stretches)
+        like, size = self.bare.get_output_embeddings().weight, sum(s.size for s in stretches)
+        tokens, positions, in_image, features = _lay_out(
+            stretches, attention.padded(size, like.dtype)
+        )
         ids = torch.from_numpy(tokens).to(device)
         embeddings = decoder.get_input_embeddings()(ids)
         deeper = {}
@@ -128,7 +131,6 @@ class Model:
                 deeper = {"visual_pos_masks": is_image[None], "deepstack_visual_embeds": rest}
         groups = decoder.config.num_attention_heads // decoder.config.num_key_value_heads
         axes = torch.from_numpy(positions).to(device)[:, None]
-        like = self.bare.get_output_embeddings().weight
         hidden: torch.Tensor = decoder(
             inputs_embeds=embeddings[None],
             position_ids=axes if self.vision.gridded else axes[0],
@@ -136,11 +138,10 @@ class Model:
             layout=attention.Layout(stretches, store, groups, like),
             **deeper,
         ).last_hidden_state[0]
-        return hidden[: sum(stretch.size for stretch in stretches)]
+        return hidden[:size]
 
 
-def _lay_out(stretches: Sequence[Stretch]) -> tuple[Any, Any, Any, list[torch.Tensor]]:
-    size = attention.padded(sum(stretch.size for stretch in stretches))
+def _lay_out(stretches: Sequence[Stretch], size: int) -> tuple[Any, Any, Any, list[torch.Tensor]]:
     tokens, positions = np.zeros(size, dtype=np.int64), np.zeros((3, size), dtype=np.int64)
     in_image = np.zeros(size, dtype=bool)  # A sampled token can be the placeholder too.
     features, row = [], 0
