@@ -29,6 +29,11 @@ def qa(photos):
     return photos.parent / "qa.jsonl"
 
 
+def test_a_command_imports_neither_kind_of_engine_before_it_is_named():
+    code = "import sys, askance.commands.run; assert not {'torch', 'openai'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_help_imports_nothing_heavy():
     code = (
         "import sys; from askance.cli import main; main(['evolve', '--help'])\n"

@@ -137,6 +137,7 @@ def save_model(family, folder, seed=0):
     config, processor = FAMILIES[family]()
     torch.manual_seed(seed)
     network = tf.AutoModelForImageTextToText.from_config(config)
+    network.bfloat16().float()  # Published weights have 16 bits, which a CPU kernel makes use of.
     network.generation_config.eos_token_id = processor.tokenizer.eos_token_id
     network.save_pretrained(folder)
     processor.save_pretrained(folder)

@@ -22,7 +22,7 @@ from askance.questions.replies import Unusable
 from askance.reports.progress import say
 from askance.reports.terminal import say_counts, say_self_test
 from askance.runs.asking import Brief
-from askance.runs.batch import store_each
+from askance.runs.batch import store_each, unstored
 from askance.runs.context import calibrated, stored_self_test
 from askance.runs.team import Team
 from askance.settings import Settings
@@ -66,8 +66,7 @@ def check(qa: str | Path, out: Path, settings: Settings) -> list[dict[str, Any]]
 
     with session(out, ("checked.jsonl", "summary.json"), work, {"model": checker}) as store:
         key, failed = {pair: f"verdict {identity([pair])}" for pair in pairs}, {}
-        unjudged = ({key[p]: p for p in group if not store.note(key[p])} for group in groups)
-        if todo := [group for group in unjudged if group]:
+        if todo := unstored(([(key[p], p) for p in group] for group in groups), store):
             with team.workers(Roles.solo(checker)) as workers:
                 brief: Brief = partial(Context, settings=settings, prompts=prompts)
                 if settings.grounding == "measured":

@@ -10,7 +10,7 @@ from askance.errors import UserError
 from askance.evaluation.answers import Marked, mark, reply_to, request
 from askance.inputs.pairs import Pair, by_image
 from askance.questions.prompts import Prompts
-from askance.runs.batch import store_each
+from askance.runs.batch import store_each, unstored
 from askance.runs.store import Store
 from askance.runs.team import Team
 from askance.seeds import fingerprint
@@ -37,11 +37,9 @@ def stored_marks(
         f"reply {fingerprint(model, run, [v.key for v in p.views], request(p, prompts).text)}"
         for p in pairs
     ]
-    missing = {key: pair for key, pair in zip(keys, pairs, strict=True) if store.note(key) is None}
-    names, todo = list(missing), list(missing.values())
-    groups = [{names[index]: todo[index] for index in group} for group in by_image(todo)]
+    todo = unstored(([(keys[n], pairs[n]) for n in group] for group in by_image(pairs)), store)
     with team.workers(Roles.solo(host)) as workers:
-        failed = store_each(workers, partial(_answer, prompts, run), groups, store, label)
+        failed = store_each(workers, partial(_answer, prompts, run), todo, store, label)
     rows = zip(pairs, keys, strict=True)
     return [failed.get(key) or mark(pair, store.note(key)) for pair, key in rows]
 

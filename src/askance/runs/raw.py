@@ -22,7 +22,7 @@ from askance.questions.records import Context
 from askance.questions.replies import Unusable
 from askance.results import Exam
 from askance.runs.asking import Brief
-from askance.runs.batch import RowWork, store_each
+from askance.runs.batch import RowWork, store_each, unstored
 from askance.runs.context import calibrated
 from askance.runs.store import Store
 from askance.runs.team import Team, recognise
@@ -126,8 +126,7 @@ class Examiner:
             [(fingerprint(model, view.digest, value), (view, value)) for value in some]
             for view, some in zip(views, values, strict=True)
         ]
-        missing = ({key: row for key, row in rows if store.note(key) is None} for rows in images)
-        todo = list(filter(None, missing))
+        todo = unstored(images, store)
         failed = store_each(workers, work, todo, store, f"{host.name} {label}")
         for key, reason in failed.items() if label != RATING else ():
             view = next(rows[key][0] for rows in todo if key in rows)

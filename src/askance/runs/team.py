@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from askance.engines.concurrency import run_one
 from askance.engines.hosts import Host, Roles
 from askance.engines.remembered import Memory, Remembered, passing_memory
-from askance.engines.server.connection import Connection
 from askance.engines.server.served import Adapter, Served, switch
 from askance.errors import UserError
 from askance.reports.progress import say
@@ -21,6 +20,7 @@ from askance.workers.cluster import OnRay, import_ray
 
 if TYPE_CHECKING:
     from askance.engines.embedded.local import Local
+    from askance.engines.server.connection import Connection
 
 STAGES = tuple(field.name for field in fields(Roles))
 
@@ -191,7 +191,9 @@ class Team:
             )
         return self._hosts[role]
 
-    def _connection(self, role: Role) -> Connection:
+    def _connection(self, role: Role) -> "Connection":
+        from askance.engines.server.connection import Connection
+
         assert role.server
         source = self._settings if role.server == self._settings.server else role
         fresh = Connection(role.server, role.api_key_env or source.api_key_env, source.concurrency)

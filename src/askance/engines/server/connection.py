@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from askance.engines.base import Refused
+from askance.engines.server.rejected import ATTEMPTS, Rejected
 from askance.engines.server.slots import Slots
 from askance.errors import ServerDown, UserError
 from askance.reports.progress import say
@@ -22,19 +22,10 @@ PATIENCE = 1800.0
 """Seconds without any reply before giving up: enough to restart a server with a large model."""
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 30.0
-ATTEMPTS = 5
-"""For a request that draws an internal error or no reply, which may be its own fault."""
 RARE_COLLECTION = 100_000
 NO_REPLY = 0
 _BUSY = {408, 409, 429, 503, 529}
 _GONE = {NO_REPLY, 502, 504}
-
-
-class Rejected(Refused):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(f"the server answered {status or 'nothing'}: {message}")
-        self.status = status
-        self.message = message
 
 
 @dataclass

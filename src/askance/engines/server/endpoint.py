@@ -5,11 +5,14 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from askance.engines.base import Refused, Sampling, count_tokens
-from askance.engines.server.connection import ATTEMPTS, Connection, Rejected
+from askance.engines.server.rejected import ATTEMPTS, Rejected
 from askance.errors import UserError
+
+if TYPE_CHECKING:
+    from askance.engines.server.connection import Connection
 
 THINKING_ROOM = 2048
 """Added to the length limit of models that count their hidden reasoning against it."""
@@ -43,7 +46,7 @@ def as_text(text: str) -> str:
 
 @dataclass
 class Endpoint:
-    connection: Connection
+    connection: "Connection"
     model: str
     refused: set[str] = field(default_factory=set)
     """Fields that the server has turned down by name, and that are no longer sent."""

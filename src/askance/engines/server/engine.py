@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from askance.engines.base import Choice, Prompt, Reply, Sampling
 from askance.engines.server.abilities import RIVALS, Abilities, lacks_probabilities
-from askance.engines.server.connection import Rejected
 from askance.engines.server.endpoint import Completion, Endpoint, Token
 from askance.engines.server.pictures import Pictures
+from askance.engines.server.rejected import Rejected
 
 
 class ServerEngine:

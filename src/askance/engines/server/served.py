@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from askance.engines.base import Engine, Refused
 from askance.engines.concurrency import run_one
 from askance.engines.hosts import DEFAULT_IMAGE_TOKENS, TOKEN_PIXELS
 from askance.engines.server import signature
 from askance.engines.server.abilities import Abilities, lacks_probabilities, probe
-from askance.engines.server.connection import Connection
 from askance.engines.server.endpoint import Endpoint
 from askance.engines.server.engine import ServerEngine
 from askance.engines.server.signature import Signature
@@ -20,13 +19,16 @@ from askance.errors import UserError
 from askance.reports.progress import say
 from askance.seeds import fingerprint
 
+if TYPE_CHECKING:
+    from askance.engines.server.connection import Connection
+
 
 class Served:
     """A server that cannot be used is refused here, before anything is written."""
 
     def __init__(
         self,
-        connection: Connection,
+        connection: "Connection",
         name: str | None,
         probing: bool,
         max_image_tokens: int | None,
@@ -96,7 +98,7 @@ class Served:
         run_one(lambda: switch(self.endpoint.connection, path))
 
 
-async def switch(connection: Connection, path: str) -> None:
+async def switch(connection: "Connection", path: str) -> None:
     try:
         await connection.send(connection.beside(path), b"{}")
     except Refused:
@@ -140,7 +142,7 @@ class Adapter:
             raise UserError(f"{self._folder} no longer works in {self._base.endpoint}: {why}.")
 
 
-async def _listed(connection: Connection, name: str | None) -> str:
+async def _listed(connection: "Connection", name: str | None) -> str:
     """llama.cpp answers under any name, so a mistyped one shows only against its list."""
     models: list[dict[str, Any]] = []
     with suppress(Refused, LookupError, TypeError):  # Not every gateway has a list.
