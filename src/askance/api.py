@@ -87,7 +87,7 @@ def train(qa: str | Path, out: str | Path, **options: Unpack[TrainOptions]) -> P
 
     Args:
         qa: Rows with image, question and answer: JSON Lines, JSON, CSV, TSV or Parquet. Or a
-            run folder, which is taught as `evolve` teaches it.
+            run folder, whose rows are taught with `evolve`'s drills.
         out: The model folder to write. The same command on the same folder resumes.
     """
     settings = _settings(options)

@@ -1,6 +1,7 @@
 import pytest
 
 import askance
+from askance import disk
 from askance.inputs.reviews import Opinion, Reviews
 from askance.questions.reading import read
 from askance.training import loop
@@ -37,23 +38,40 @@ def test_a_paper_run_is_taught_its_rows_alone(photos, tmp_path, script, small, t
     assert len(taught[0]) == 2 * len(rows(run / "round-1/questions.jsonl"))
 
 
-def test_no_drill_is_about_the_things_of_a_row_that_a_rater_dropped(
+def drilled(examples, row, kept):
+    """Those of the row's things that left-or-right questions on its image name, rows aside."""
+    own = (e for e in examples if str(e.prompt.views[0].path) == row["image"])
+    asked = {e.prompt.text.split("\n")[0] for e in own} - {r["question"] for r in kept}
+    readings = (reading for reading in map(read, asked) if reading.axis == "side")
+    return {name for r in readings for name in r.things} & set(read(row["question"]).things)
+
+
+def test_no_later_round_drills_the_things_of_a_row_that_a_rater_dropped(
     photos, tmp_path, script, small, taught, rows
+):
+    run, options = tmp_path / "run", {"limit": 2, "per_image": 2, **small}
+    askance.evolve(photos, run, rounds=1, **options)
+    row = next(r for r in rows(run / "round-1/questions.jsonl") if r["kind"] == "order")
+    shown = {key: row[key] for key in ("id", "question", "answer")}
+    Reviews(run).add(Opinion(**shown, rater="a", verdict="drop"))
+    askance.evolve(photos, run, rounds=2, **options)
+    askance.train(run, tmp_path / "model", **small)
+    kept = [row for file in run.glob("round-*/questions.jsonl") for row in rows(file)]
+    assert [bool(drilled(examples, row, kept)) for examples in taught] == [True, False, False]
+
+
+def test_a_row_deleted_by_hand_is_not_drilled_and_one_added_costs_no_other_its_drills(
+    photos, tmp_path, script, small, taught, rows, capsys
 ):
     run = tmp_path / "run"
     askance.ask(photos, run, limit=2, per_image=2, **small)
-    kept = rows(run / "round-1/questions.jsonl")
+    kept = rows(file := run / "round-1/questions.jsonl")
     row = next(row for row in kept if row["kind"] == "order")
-    askance.train(run, tmp_path / "before", **small)
-    shown = {key: row[key] for key in ("id", "question", "answer")}
-    Reviews(run).add(Opinion(**shown, rater="a", verdict="drop"))
-    askance.train(run, tmp_path / "after", **small)
-
-    def drilled(examples):
-        own = (e for e in examples if str(e.prompt.views[0].path) == row["image"])
-        asked = {e.prompt.text.split("\n")[0] for e in own} - {r["question"] for r in kept}
-        readings = (r for r in map(read, asked) if r.axis == "side")
-        return {name for reading in readings for name in reading.things}
-
-    before, after = (drilled(some) & set(read(row["question"]).things) for some in taught)
-    assert before and not after
+    other = next(other for other in kept if other["image"] != row["image"])
+    new = next(path for path in photos.iterdir() if str(path) not in (row["image"], other["image"]))
+    added = {"image": str(new), "question": "What is it?", "answer": "new"}
+    disk.write_rows(file, [*(one for one in kept if one is not row), added])
+    askance.train(run, tmp_path / "model", **small)
+    assert not drilled(taught[0], row, kept) and drilled(taught[0], other, kept)
+    assert "new" in {e.target for e in taught[0]}
+    assert "1 rows get no drills" in capsys.readouterr().err

@@ -9,6 +9,7 @@ from random import Random
 from statistics import median
 
 from askance.engines.base import Prompt
+from askance.images.views import View
 from askance.inputs.pairs import DROPPED, Pair, by_image
 from askance.inputs.reviews import Reviews, row_id
 from askance.inputs.rows import run_files
@@ -16,10 +17,12 @@ from askance.questions.answer import APART, ONE_SIDE
 from askance.questions.compose import worded
 from askance.questions.prompts import Prompts
 from askance.questions.reading import read
-from askance.questions.records import Candidate
+from askance.questions.records import Candidate, Findings
 from askance.questions.select import REPEAT
-from askance.runs.asking import FINDINGS, Asked
+from askance.reports.progress import say
+from askance.runs.asking import FINDINGS, Asked, Results
 from askance.runs.store import NAME, Store
+from askance.seeds import derive_seed
 from askance.settings import Settings
 from askance.training.examples import Example, to_examples
 
@@ -27,53 +30,66 @@ DRILLS = 4
 """For each image: at most this many things, and as many pairs, each in two wordings."""
 
 
-def reviewed(results: Iterable[Asked], reviews: Reviews) -> list[Asked]:
-    def amend(asked: Asked) -> Asked:
-        rows, doubted = [], set()
-        for row in asked.candidates:
-            said = reviews.amend(row_id(asked.view.digest, row.question), row.question, row.answer)
-            if said != (row.question, row.answer):
-                doubted.add(row.question)
-                row = (
-                    replace(row, question=said[0], answer=said[1])
-                    if said
-                    else row.rejected(DROPPED)
-                )
-            rows.append(row)
-        # The same question may be a proposal too, and be taught as that with its old answer.
-        rows = [
-            replace(row, proposal_answer="") if row.proposal in doubted else row for row in rows
-        ]
-        # And drills would put a rater's doubted row in other words.
-        suspect = {name for question in doubted for name in read(question).things}
-        places = {name: at for name, at in asked.scene.places.items() if name not in suspect}
-        return replace(asked, candidates=rows, scene=replace(asked.scene, places=places))
+def reviewed(
+    results: Iterable[Asked], reviews: Reviews, rounds: Sequence[Results] = ()
+) -> list[Asked]:
+    """What a rater changed of an image in any of the `rounds` is doubted in this one too."""
 
-    return list(map(amend, results) if reviews.by_row else results)
+    def amend(view: View, row: Candidate) -> Candidate:
+        said = reviews.amend(row_id(view.digest, row.question), row.question, row.answer)
+        return replace(row, question=said[0], answer=said[1]) if said else row.rejected(DROPPED)
+
+    def amended(asked: Asked) -> Asked:
+        view = asked.view
+        every = filter(None, (asked, *(other.get(view) for other in rounds)))
+        doubted = {c.question for some in every for c in some.candidates if amend(view, c) != c}
+        rows = [amend(view, row) for row in asked.candidates]
+        return _doubting(replace(asked, candidates=rows), doubted)
+
+    return list(map(amended, results) if reviews.by_row else results)
 
 
-def with_findings(pairs: Sequence[Pair], run: Path) -> list[Asked] | None:
-    """A run's rows beside all else that its rounds found in their images.
+def _doubting(asked: Asked, questions: set[str]) -> Asked:
+    """So that they are not taught after all, as easy proposals or in a drill's words."""
+    things = {name for question in questions for name in read(question).things}
+    places = {name: at for name, at in asked.scene.places.items() if name not in things}
+    rows = [
+        replace(c, proposal_answer="") if c.proposal in questions else c for c in asked.candidates
+    ]
+    return replace(asked, candidates=rows, scene=replace(asked.scene, places=places))
 
-    None unless `run` is the folder of a grounded run, and every row is of that run.
-    """
-    if not (run_files(run) and (run / NAME).exists()):
-        return None
-    reviews, results = Reviews(run), []
-    with closing(Store(run)) as store:
-        if store.note("work")["grounding"] != "measured":
-            return None
-        for indices in by_image(pairs):
-            rows = [pairs[index] for index in indices]
-            found = list(map(FINDINGS.validate_json, store.findings_of(rows[0].view.digest)))
-            if not found or any(pair.choices or pair.more for pair in rows):
-                return None
-            tried = [candidate for one in found for candidate in one.candidates]
-            [asked] = reviewed([Asked(rows[0].view, False, found[0].scene, tried)], reviews)
-            kept = [Candidate(p.question, p.answer, figures=p.row.get("figures", {})) for p in rows]
-            proposals = [c.rejected(REPEAT) for c in asked.candidates]  # For `easy_pairs` alone.
-            results.append(replace(asked, candidates=kept + proposals))
-    return results
+
+def lessons_of_run(
+    run: Path, pairs: Sequence[Pair], settings: Settings, prompts: Prompts
+) -> list[Example]:
+    """A run's rows as they now stand, with the practice that its findings allow."""
+    results, alone = list[Asked](), list(pairs)
+    if (run / NAME).exists():
+        with closing(Store(run)) as store:
+            if store.note("work")["grounding"] != "measured":
+                return to_examples(pairs, settings.formats, prompts)
+            alone, rounds = [], len(run_files(run))
+            for indices in by_image(pairs):
+                rows = [pairs[index] for index in indices]
+                found = store.findings_of(rows[0].view.digest, rounds)
+                if found and not any(pair.choices or pair.more for pair in rows):
+                    results.append(_beside(rows, list(map(FINDINGS.validate_json, found))))
+                else:
+                    alone += rows
+    if alone:
+        say(f"{len(alone)} rows get no drills: {run / NAME} knows nothing of their images.")
+    practised = lessons(results, settings, prompts, derive_seed(settings.seed, 1))
+    return practised + to_examples(alone, settings.formats, prompts)
+
+
+def _beside(rows: Sequence[Pair], found: Sequence[Findings]) -> Asked:
+    """A row that was kept and no longer stands was dropped or corrected, in review or by hand."""
+    tried = [candidate for findings in found for candidate in findings.candidates]
+    standing = {(pair.question, pair.answer) for pair in rows}
+    doubted = {c.question for c in tried if not (c.reason or (c.question, c.answer) in standing)}
+    kept = [Candidate(p.question, p.answer, figures=p.row.get("figures", {})) for p in rows]
+    proposals = [c.rejected(REPEAT) for c in tried]  # For `easy_pairs` alone.
+    return _doubting(Asked(rows[0].view, False, found[0].scene, kept + proposals), doubted)
 
 
 def kept_pairs(results: Iterable[Asked]) -> list[Pair]:

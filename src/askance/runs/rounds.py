@@ -164,7 +164,8 @@ class Run:
             return _TRAINED.validate_python(done["trained"])
 
         reviews, local, name = Reviews(self.out), self.team.local, f"round-{number}/model"
-        taught = reviewed(filter(None, (results.get(v) for results, v in unseen.values())), reviews)
+        fresh = filter(None, (results.get(view) for results, view in unseen.values()))
+        taught = reviewed(fresh, reviews, self.asker.rounds)
         examples = lessons(
             taught, self.settings, self.prompts, derive_seed(self.settings.seed, number)
         )

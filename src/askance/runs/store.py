@@ -95,11 +95,10 @@ class Store:
         found = self._db.execute(query, (round, digest, proposer)).fetchone()
         return found[0] if found else None
 
-    def findings_of(self, digest: str) -> list[str]:
-        """Of every round, in order."""
+    def findings_of(self, digest: str, rounds: int) -> list[str]:
+        """Of the first so many rounds, in order."""
         query = "SELECT findings FROM work WHERE round = ? AND digest = ? ORDER BY rowid"
-        rounds = range(1, self.last_round() + 1)
-        return [found for n in rounds for (found,) in self._db.execute(query, (n, digest))]
+        return [row[0] for n in range(rounds) for row in self._db.execute(query, (n + 1, digest))]
 
     def finished(self, round: int, proposer: str) -> set[str]:
         query = "SELECT digest FROM work WHERE round = ? AND proposer = ?"
