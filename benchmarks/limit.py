@@ -19,7 +19,7 @@ def needed(model: Model, stock: Any, images: Sequence[Sequence[Any]]) -> float:
     decoder, tree = stock.get_decoder(), PrefixTree(2**31)
     body = 2 * sum(m.weight.numel() for m in decoder.modules() if isinstance(m, torch.nn.Linear))
     head = 2 * stock.get_output_embeddings().weight.numel()
-    attention = 4 * decoder.config.hidden_size * decoder.config.num_hidden_layers
+    attention = 4 * sum(layer.self_attn.q_proj.out_features for layer in decoder.layers)
     total, views = 0.0, {}
     for request in (request for image in images for request in image):
         prompt = request.prompt

@@ -16,7 +16,9 @@ from urllib.request import urlopen
 
 import aiohttp
 import torch
+from torch.nn.attention import sdpa_kernel
 
+from askance.engines.embedded.attention import KERNELS
 from askance.engines.embedded.model import Model
 from askance.images.views import View
 
@@ -33,6 +35,7 @@ LLAMA_SETTINGS = {
 
 
 @torch.inference_mode()
+@sdpa_kernel(KERNELS)
 def stock(network: Any, model: Model, images: Sequence[Sequence[Any]]) -> list[list[Any]]:
     """Full batches of like length. It is spared waiting for any request, which favours it."""
     results = []

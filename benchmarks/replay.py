@@ -113,7 +113,7 @@ def main() -> None:
     print(
         f"  {60 * kept / each:.0f} checked questions a minute, at the recorded {kept:.1f} an image"
     )
-    print(f"  projected: {10_000 / kept * each / 60:.0f} minutes for 10,000 pairs")
+    print(f"  projected: {10_000 / kept * each / 60:.0f} minutes for 10,000 pairs", flush=True)
     work, rate = limit.needed(model, network, images), limit.matrix_rate(model)
     print(f"limit: {work / len(images) / 1e12:.2f} TFLOP an image at {rate / 1e9:.0f} GFLOP/s")
     print(f"  askance reaches {work / rate / seconds:.0%}", flush=True)

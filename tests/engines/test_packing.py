@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
+from askance.engines.embedded import windows
 from askance.engines.embedded.attention import Layout, _attend
 from askance.engines.embedded.tree import PrefixTree
 from askance.engines.embedded.vision import Encoded
@@ -55,6 +56,15 @@ def test_blocked_attention_equals_each_request_attending_alone(requests, dtype):
             *alone, is_causal=True, scale=0.3, enable_gqa=True
         )
         torch.testing.assert_close(got[0, stretch.sees], expected[0].transpose(0, 1).flatten(1))
+
+
+@given(st.lists(st.integers(1, 5), min_size=1, max_size=12))
+def test_vision_windows_attended_together_equal_each_attending_alone(lengths):
+    torch.manual_seed(0)
+    inputs, bounds = torch.randn(3, 1, 2, sum(lengths), 8), torch.tensor([0, *lengths]).cumsum(0)
+    got, _ = windows._attend(None, *inputs, cu_seq_lens_q=bounds, scaling=0.3)
+    alone = [F.scaled_dot_product_attention(*x, scale=0.3) for x in inputs.split(lengths, dim=3)]
+    torch.testing.assert_close(got, torch.cat(alone, dim=2).transpose(1, 2))
 
 
 def test_attention_work_is_linear_in_the_number_of_large_images():

@@ -11,7 +11,7 @@ import transformers
 from safetensors import SafetensorError
 
 from askance.engines.base import Prompt
-from askance.engines.embedded import attention, cpu_kernels, hardware
+from askance.engines.embedded import attention, cpu_kernels, hardware, windows
 from askance.engines.embedded.chat import Chat
 from askance.engines.embedded.sources import Source
 from askance.engines.embedded.tree import Piece, Stretch
@@ -205,4 +205,6 @@ def _prepare(network: Any) -> bool:
     cpu_kernels.speed_up(network, packed)
     if packed:
         network.get_decoder().config._attn_implementation = attention.NAME
+        if hasattr(network.model, "visual"):
+            network.model.visual.config._attn_implementation = windows.NAME
     return packed

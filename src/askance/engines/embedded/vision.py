@@ -8,7 +8,9 @@ from typing import Any
 
 import torch
 from PIL import Image
+from torch.nn.attention import sdpa_kernel
 
+from askance.engines.embedded.attention import KERNELS
 from askance.engines.embedded.features import Encoded, Features
 from askance.engines.hosts import DEFAULT_IMAGE_TOKENS, TOKEN_PIXELS
 from askance.errors import UserError
@@ -103,6 +105,7 @@ class Vision:
         return early.result() if early else view.pixels(self._area)
 
     @torch.no_grad()
+    @sdpa_kernel(KERNELS)
     def _encode(self, views: list[View]) -> list[Encoded]:
         self.views_encoded += len(views)
         inputs = self._processor(
