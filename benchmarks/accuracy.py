@@ -37,6 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=coco.__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("run", type=Path)
+    parser.add_argument("--models", type=Path, nargs="+", help="by default, the run's own")
     parser.add_argument("--split", default="test")
     parser.add_argument("--out", type=Path, default=Path("results/accuracy"))
     arguments = parser.parse_args()
@@ -51,11 +52,17 @@ def main() -> None:
     disk.write_rows(arguments.out / "pairs.jsonl", rows)
 
     base = json.loads((arguments.run / "summary.json").read_text())["model"]["name"]
-    models = [base, arguments.run / "model"]
+    models = [base, *(arguments.models or [arguments.run / "model"])]
     askance.eval_answers(arguments.out / "pairs.jsonl", arguments.out, model=models)
     marked = map(json.loads, (arguments.out / "answers.jsonl").read_text().splitlines())
-    before, after = np.array([(r["correct"], r["others"][0]["correct"]) for r in marked], float).T
+    correct = [[each["correct"] for each in (row, *row["others"])] for row in marked]
+    before, *tuned = np.array(correct, float).T
+    for model, after in zip(models[1:], tuned, strict=True):
+        print(model)
+        compare(rows, before, after)
 
+
+def compare(rows: list[dict[str, Any]], before: NDArray[Any], after: NDArray[Any]) -> None:
     images, image_of = np.unique([row["image"] for row in rows], return_inverse=True)
     even = np.full(len(images), 1 / len(images))
     draws = np.random.default_rng(0).multinomial(len(images), even, RESAMPLES)
