@@ -87,7 +87,7 @@ def _beside(rows: Sequence[Pair], found: Sequence[Findings]) -> Asked:
     tried = [candidate for findings in found for candidate in findings.candidates]
     standing = {(pair.question, pair.answer) for pair in rows}
     doubted = {c.question for c in tried if not (c.reason or (c.question, c.answer) in standing)}
-    kept = [Candidate(p.question, p.answer, figures=p.row.get("figures", {})) for p in rows]
+    kept = [Candidate(p.question, p.answer, figures=p.row.get("figures") or {}) for p in rows]
     proposals = [c.rejected(REPEAT) for c in tried]  # For `easy_pairs` alone.
     return _doubting(Asked(rows[0].view, False, found[0].scene, kept + proposals), doubted)
 
