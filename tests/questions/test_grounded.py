@@ -1,4 +1,5 @@
 import asyncio
+import math
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -134,6 +135,19 @@ def test_the_self_test_catches_a_model_that_contradicts_itself_in_the_mirror():
             return choice
 
     assert self_test(VIEWS, context_of(Fickle())).planted["wrong answers"].through > 0
+
+
+@pytest.mark.parametrize("sure", [True, False])
+def test_a_bar_rises_over_an_answer_that_the_mirror_denies_but_not_one_it_is_unsure_of(sure):
+    class Slipping(Scripted):
+        async def choose(self, prompt, labels):
+            choice, view = await super().choose(prompt, labels), next(iter(prompt.views), None)
+            if view and view.mirrored and view.digest == VIEWS[1].digest and "yes" in labels:
+                yes = 1 / (1 + math.exp(choice.log_odds("yes") * (1 if sure else 0.05)))
+                return Choice({"yes": yes, "no": 1 - yes})
+            return choice
+
+    assert bool(self_test(VIEWS, context_of(Slipping())).thresholds.bars) == sure
 
 
 def test_a_choice_with_no_mass_on_its_labels_passes_nothing():

@@ -37,6 +37,8 @@ TOLERATED = 0.05
 LEAST_TRIALS = 5
 LEAST_YIELD = 0.15
 """A kind is dropped if a smaller share of its questions than this gets halfway to its bar."""
+GUESS = 0.5
+"""The margin under which a measured reading contradicts nothing. One slip would set a bar."""
 _SECOND_LOOK = (0.03, 0.03, 0.97, 0.97)
 _IMPROBABLE = ("harp", "igloo", "walrus", "volcano", "canoe", "windmill")
 _TRUTH = ("premises", "answer", "views")
@@ -52,6 +54,8 @@ class _Trial:
     second: str
     confirmed: bool
     """Whether the two say the same."""
+    contradicted: bool
+    """Whether they differ, and the second is more than a guess."""
 
     @property
     def kind(self) -> str:
@@ -146,12 +150,14 @@ async def _trials(probes: Probes) -> list[_Trial]:
             first = await case.answer()
             if kind:
                 second = await Case(mirror, scene.medium, flipped(case.question)).answer()
-                again = flipped(second.answer)
+                again, guess = flipped(second.answer), second.margin < GUESS
             else:  # A free question may be about writing, which a mirror spoils.
-                again = (await Case(trimmed, scene.medium, case.question).answer()).answer
+                second = await Case(trimmed, scene.medium, case.question).answer()
+                again, guess = second.answer, False
         except Unusable:
             return None
-        return _Trial(case, scene, first, again, case.agrees(again, first.answer))
+        same = case.agrees(again, first.answer)
+        return _Trial(case, scene, first, again, same, not (same or guess))
 
     plan = [*((kind, 0) for kind in CLOSED), (None, 0), (None, 1)]
     return [t for t in await asyncio.gather(*(trial(*item) for item in plan)) if t]
@@ -170,7 +176,7 @@ def _set_bars(thresholds: Thresholds, trials: list[_Trial]) -> Thresholds:
         by_kind[trial.kind].append(trial)
     bars, dropped = dict(thresholds.bars), list(thresholds.dropped)
     for kind, some in by_kind.items():
-        errors = sorted((t.first.margin for t in some if not t.confirmed), reverse=True)
+        errors = sorted((t.first.margin for t in some if t.contradicted), reverse=True)
         errors = errors[int(TOLERATED * len(some)) :]
         if errors and errors[0] >= bars.get(kind, 1):
             bars[kind] = round(errors[0] + 0.05, 2)
