@@ -44,7 +44,7 @@ class HalvedLinear(nn.Linear):
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         weight: Any = self.weight
-        if weight.requires_grad or input.requires_grad:
+        if weight.requires_grad:
             return super().forward(input)
         if not hasattr(weight, "halved"):
             # Published weights have 16 bits. Any that would lose more than underflow stay whole.
@@ -53,8 +53,21 @@ class HalvedLinear(nn.Linear):
             weight.halved = pack(weight.detach(), self.bias) if exact else None
         if weight.halved is None:
             return super().forward(input)
-        output: torch.Tensor = torch.ops.quantized.linear_dynamic_fp16(input, weight.halved)
+        output: torch.Tensor = _HalvedProduct.apply(input, weight)
         return output
+
+
+class _HalvedProduct(torch.autograd.Function):
+    """FBGEMM has no gradient of its own, and training needs the input's."""
+
+    @staticmethod
+    def forward(context: Any, input: torch.Tensor, weight: Any) -> Any:
+        context.weight = weight
+        return torch.ops.quantized.linear_dynamic_fp16(input, weight.halved)
+
+    @staticmethod
+    def backward(context: Any, gradient: torch.Tensor) -> Any:
+        return gradient @ context.weight, None
 
 
 class SigmoidGelu(nn.Module):
