@@ -105,6 +105,16 @@ def rows():
 
 
 @pytest.fixture
+def taught(monkeypatch):
+    """The examples of each training, in turn."""
+    from askance.training import loop
+
+    seen, fit = [], loop.fit
+    monkeypatch.setattr(loop, "fit", lambda *args: (seen.append(args[1]), fit(*args)))
+    return seen
+
+
+@pytest.fixture
 def one_hot(monkeypatch):
     """A sentence embedder for which any two different texts are unrelated."""
 

@@ -200,6 +200,7 @@ def export(
         "trl", "llama-factory", "ms-swift", "llava", "parquet", "csv", "vlmevalkit", "model"
     ],
     formats: Literal["answering", "asking", "both"] = "answering",
+    drills: bool = False,
     **options: Unpack[Options],
 ) -> Path:
     """Write a run's rows, or its model, as another tool reads them.
@@ -209,8 +210,9 @@ def export(
         out: The folder to write. It can be moved to another machine.
         format: Who is to read it. For vlmevalkit, a model checks the wrong options.
         formats: What the trainers' layouts teach. The paper teaches both.
+        drills: Add to a trainer's layout the practice that `train` adds to a run's rows.
     """
-    settings = _settings(options)
+    settings = _settings({**options, "formats": formats})
     from askance.commands.export import export
 
-    return export(Path(run), format, Path(out), settings, formats)
+    return export(Path(run), format, Path(out), settings, drills)

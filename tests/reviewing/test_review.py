@@ -130,12 +130,8 @@ def test_the_raters_mean_is_correlated_with_the_judge(run, tmp_path):
 
 
 def test_corrections_reach_train_and_evolve_and_outlive_a_torn_line(
-    run, photos, tmp_path, script, small, monkeypatch
+    run, photos, tmp_path, script, small, taught
 ):
-    from askance.training import loop
-
-    taught, fit = [], loop.fit
-    monkeypatch.setattr(loop, "fit", lambda *args: (taught.append(args[1]), fit(*args)))
     dropped, fixed, *_ = read_items(run)
     say(run, dropped, verdict="drop")
     say(run, dropped, "b", verdict="accept")

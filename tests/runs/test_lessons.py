@@ -1,18 +1,10 @@
 import pytest
+from PIL import Image
 
 import askance
 from askance import disk
 from askance.inputs.reviews import Opinion, Reviews
 from askance.questions.reading import read
-from askance.training import loop
-
-
-@pytest.fixture
-def taught(monkeypatch):
-    """The examples of each training, in turn."""
-    seen, fit = [], loop.fit
-    monkeypatch.setattr(loop, "fit", lambda *args: (seen.append(args[1]), fit(*args)))
-    return seen
 
 
 def test_a_run_folder_is_taught_as_evolve_teaches_it_and_a_file_as_it_is(
@@ -29,6 +21,29 @@ def test_a_run_folder_is_taught_as_evolve_teaches_it_and_a_file_as_it_is(
     from_file, from_run, evolved = taught[:3]
     assert len(from_file) == 2 * len(rows(file))
     assert from_run == evolved and any(e.prompt.views[0].mirrored for e in from_run)
+
+
+def test_an_export_with_drills_holds_what_train_teaches_and_shows_the_mirror(
+    photos, tmp_path, script, small, taught, rows
+):
+    run, out = tmp_path / "run", tmp_path / "export"
+    askance.ask(photos, run, limit=4, per_image=2, held_out=0.25, **small)
+    askance.train(run, tmp_path / "model", **small)
+    askance.export(run, out, format="ms-swift", formats="both", drills=True)
+    exported = rows(out / "train.jsonl")
+    assert any(example.prompt.views[0].mirrored for example in taught[0])
+    for row, example in zip(exported, taught[0], strict=True):
+        said = [message["content"] for message in row["messages"]]
+        assert said == [f"<image>\n{example.prompt.text}", example.target]
+        with Image.open(out / row["images"][0]) as image:
+            assert image.tobytes() == example.prompt.views[0].pixels().tobytes()
+    assert len(rows(out / "test.jsonl")) == len(rows(run / "round-1/test.jsonl"))
+
+    askance.export(run, out, format="ms-swift")
+    assert not list(out.rglob("*-mirrored.*"))
+    for source, format in ((run, "csv"), (run / "round-1/questions.jsonl", "trl")):
+        with pytest.raises(askance.UserError, match="--drills needs"):
+            askance.export(source, tmp_path / "other", format=format, drills=True)
 
 
 def test_a_paper_run_is_taught_its_rows_alone(photos, tmp_path, script, small, taught, rows):

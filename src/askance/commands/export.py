@@ -24,19 +24,20 @@ from askance.reports.progress import progress, say
 from askance.results import Thresholds
 from askance.runs.asking import Brief
 from askance.runs.context import calibrated
+from askance.runs.lessons import lessons_from
 from askance.runs.store import NAME, Store
 from askance.runs.team import Team
 from askance.seeds import fingerprint
 from askance.settings import Settings
+from askance.training.examples import Example, to_examples
 
-LAYOUTS: dict[str, Callable[[Bundle, Path], None]] = {
+TRAINERS: dict[str, Callable[[Bundle, Path], None]] = {
     "trl": chats.trl,
     "llama-factory": chats.llama_factory,
     "ms-swift": chats.ms_swift,
     "llava": chats.llava,
-    "parquet": dataset.parquet,
-    "csv": sheets.spreadsheet,
 }
+LAYOUTS = TRAINERS | {"parquet": dataset.parquet, "csv": sheets.spreadsheet}
 FORMATS = (*LAYOUTS, "vlmevalkit", "model")
 OUTPUTS = ("train", "test", "train.*", "test.*", "test_mcq.tsv", "images", "data", "README.md")
 OUTPUTS_OF_MODELS = ("*.safetensors", "*config.json", "tokenizer.json", "dataset_info.json")
@@ -55,27 +56,31 @@ def _destination(out: Path, format: str, source: Path) -> Iterator[None]:
         yield
 
 
-def export(run: Path, format: str, out: Path, settings: Settings, formats: str) -> Path:
+def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) -> Path:
     if format not in FORMATS:
         raise UserError(f"There is no format {format!r}. There are: {', '.join(FORMATS)}.")
     if not run.exists():
         raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
+    if drills and not (format in TRAINERS and run_files(run)):
+        raise UserError(f"--drills needs a run folder, and one of: {', '.join(TRAINERS)}.")
     if format == "model":
         return _export_model(run, out)
     # Embedded images still have their tags, so they are not unpacked into the export.
     with TemporaryDirectory() as scratch:
-        bundle = _bundle(run, Path(scratch), settings, formats, format == "vlmevalkit")
+        bundle = _bundle(run, Path(scratch), settings, drills, format == "vlmevalkit")
         with _destination(out, format, run):
             if format == "vlmevalkit":
                 _export_test(bundle, out, settings, Path(scratch))
             else:
                 LAYOUTS[format](bundle, out)
     counts = " and ".join(f"{len(pairs):,} {split} rows" for split, pairs in bundle.splits.items())
-    say(f"Wrote {counts} to {out}.", "bold")
+    say(f"Wrote {counts}{', with drills,' * drills} to {out}.", "bold")
+    if format in TRAINERS and not drills and bundle.summary.get("self_test"):
+        say("With --drills, it also holds the practice that `askance train` adds to a run's rows.")
     return out
 
 
-def _bundle(run: Path, scratch: Path, settings: Settings, formats: str, only_test: bool) -> Bundle:
+def _bundle(run: Path, scratch: Path, settings: Settings, drills: bool, only_test: bool) -> Bundle:
     """A file in place of a run is one split."""
     reading = scratch, settings.limit, settings.image_root
     summary, splits = {}, {}
@@ -94,8 +99,16 @@ def _bundle(run: Path, scratch: Path, settings: Settings, formats: str, only_tes
     if not splits:
         lacking = "held-out rows; it needs ten images or more" if only_test else "rows"
         raise UserError(f"{run} has no {lacking}.")
-    prompts = settings.prompts or summary.get("settings", {}).get("prompts")
-    return Bundle(splits, Prompts(prompts), formats, summary)
+    prompts = Prompts(settings.prompts or summary.get("settings", {}).get("prompts"))
+
+    def examples(split: str) -> list[Example]:
+        if split == "test":
+            return to_examples(splits[split], "answering", prompts)
+        if drills:
+            return lessons_from(run, splits[split], settings, prompts)
+        return to_examples(splits[split], settings.formats, prompts)
+
+    return Bundle(splits, examples, prompts, summary)
 
 
 def _export_model(run: Path, out: Path) -> Path:

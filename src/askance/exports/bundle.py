@@ -1,11 +1,14 @@
 """What is exported, and its images as a viewer shows them."""
 
 import io
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from PIL import ImageOps
 
 from askance import disk
 from askance.images.read import read_image
@@ -13,28 +16,34 @@ from askance.images.views import View
 from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.reports.progress import progress
+from askance.training.examples import Example
 
 _PHOTOS = {".jpg", ".jpeg", ".mpo", ".heic", ".heif", ".avif", ".webp"}
+_NAME = re.compile(r"[0-9a-f]{32}(-mirrored)?\.(jpg|png)")
 
 
 @dataclass(frozen=True)
 class Bundle:
     splits: Mapping[str, Sequence[Pair]]
     """`train` and `test`, where they have rows."""
+    examples: Callable[[str], Sequence[Example]]
+    """A split as a trainer is to be given it."""
     prompts: Prompts
-    formats: str
     summary: Mapping[str, Any]
     """The run's, or empty."""
 
 
 def file_name(view: View) -> str:
     """By content, so that no name of the user's travels, and none collides."""
-    return view.digest + (".jpg" if view.path.suffix.lower() in _PHOTOS else ".png")
+    suffix = ".jpg" if view.path.suffix.lower() in _PHOTOS else ".png"
+    return view.digest + "-mirrored" * view.mirrored + suffix
 
 
 def encoded(view: View) -> bytes:
     """At full size, upright, and without any tag."""
     image, file = read_image(view.path), io.BytesIO()
+    if view.mirrored:
+        image = ImageOps.mirror(image)
     if file_name(view).endswith(".jpg") and max(image.size) <= 65500:
         image.save(file, "JPEG", quality=95, subsampling="4:4:4")
     else:
@@ -42,11 +51,11 @@ def encoded(view: View) -> bytes:
     return file.getvalue()
 
 
-def save_images(pairs: Sequence[Pair], folder: Path) -> None:
+def save_images(shown: Iterable[View], folder: Path) -> None:
     """Those of an earlier export that no row uses any more are removed."""
-    views = {file_name(view): view for pair in pairs for view in pair.views}
+    views = {file_name(view): view for view in shown}
     disk.make_own(folder)
-    there = {path.name for path in folder.glob("[0-9a-f]" * 32 + ".[jp][pn]g")}
+    there = {path.name for path in folder.iterdir() if _NAME.fullmatch(path.name)}
     for name in there - set(views):
         (folder / name).unlink()
 

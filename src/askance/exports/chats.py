@@ -9,7 +9,6 @@ from typing import Any
 
 from askance import disk
 from askance.exports.bundle import Bundle, file_name, save_images
-from askance.training.examples import to_examples
 
 _SPECIAL = re.compile(
     r"<(?=/?(?:image|video|audio|img|bbox|ref-object|global-img|s|unk|pad|bos|eos|think)>"
@@ -37,13 +36,11 @@ def as_text(text: str) -> str:
 
 
 def _turns(bundle: Bundle, split: str, out: Path, folder: str) -> Iterator[Turn]:
-    """A test set is only ever answered."""
-    save_images(bundle.splits[split], out / folder)
-    formats = bundle.formats if split == "train" else "answering"
-    for pair in bundle.splits[split]:
-        for example in to_examples([pair], formats, bundle.prompts):
-            images = [f"{folder}/{file_name(view)}" for view in example.prompt.views]
-            yield Turn(images, as_text(example.prompt.text), as_text(example.target))
+    examples = bundle.examples(split)
+    save_images((view for example in examples for view in example.prompt.views), out / folder)
+    for example in examples:
+        images = [f"{folder}/{file_name(view)}" for view in example.prompt.views]
+        yield Turn(images, as_text(example.prompt.text), as_text(example.target))
 
 
 def _write_array(path: Path, rows: Iterable[dict[str, Any]]) -> None:

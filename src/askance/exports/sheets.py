@@ -42,7 +42,7 @@ def spreadsheet(bundle: Bundle, out: Path) -> None:
 
     header = ["image", "question", "answer", "choices", "answers", "kind", "id"]
     for split, pairs in bundle.splits.items():
-        save_images(pairs, out / "images" / split)
+        save_images((view for pair in pairs for view in pair.views), out / "images" / split)
         rows = (cells(pair, f"images/{split}") for pair in pairs)
         _write(out / f"{split}.csv", chain([header], rows), ",", "utf-8-sig")
 

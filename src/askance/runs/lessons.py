@@ -41,7 +41,7 @@ def reviewed(
 
     def amended(asked: Asked) -> Asked:
         view = asked.view
-        every = filter(None, (asked, *(other.get(view) for other in rounds)))
+        every = filter(None, (results.get(view) for results in rounds)) if rounds else [asked]
         doubted = {c.question for some in every for c in some.candidates if amend(view, c) != c}
         rows = [amend(view, row) for row in asked.candidates]
         return _doubting(replace(asked, candidates=rows), doubted)
@@ -59,27 +59,34 @@ def _doubting(asked: Asked, questions: set[str]) -> Asked:
     return replace(asked, candidates=rows, scene=replace(asked.scene, places=places))
 
 
-def lessons_of_run(
-    run: Path, pairs: Sequence[Pair], settings: Settings, prompts: Prompts
+def lessons_from(
+    source: Path, pairs: Sequence[Pair], settings: Settings, prompts: Prompts
 ) -> list[Example]:
-    """A run's rows as they now stand, with the practice that its findings allow."""
+    """The rows as they now stand, and if they are a run's, the practice that its findings allow."""
     results, alone = list[Asked](), list(pairs)
-    if (run / NAME).exists():
-        with closing(Store(run)) as store:
-            if store.note("work")["grounding"] != "measured":
-                return to_examples(pairs, settings.formats, prompts)
-            alone, rounds = [], len(run_files(run))
-            for indices in by_image(pairs):
-                rows = [pairs[index] for index in indices]
-                found = store.findings_of(rows[0].view.digest, rounds)
-                if found and not any(pair.choices or pair.more for pair in rows):
-                    results.append(_beside(rows, list(map(FINDINGS.validate_json, found))))
-                else:
-                    alone += rows
-    if alone:
-        say(f"{len(alone)} rows get no drills: {run / NAME} knows nothing of their images.")
+    if (source / NAME).exists() and (rounds := len(run_files(source))):
+        with closing(Store(source)) as store:
+            if store.note("work")["grounding"] == "measured":
+                results, alone = _with_findings(pairs, store, rounds)
+    if alone and run_files(source):
+        say(f"{len(alone)} rows get no drills: the run holds no measurements of their images.")
     practised = lessons(results, settings, prompts, derive_seed(settings.seed, 1))
     return practised + to_examples(alone, settings.formats, prompts)
+
+
+def _with_findings(
+    pairs: Sequence[Pair], store: Store, rounds: int
+) -> tuple[list[Asked], list[Pair]]:
+    """The images that the store knows, and the rows of the others."""
+    results, alone = [], []
+    for indices in by_image(pairs):
+        rows = [pairs[index] for index in indices]
+        found = store.findings_of(rows[0].view.digest, rounds)
+        if found and not any(pair.choices or pair.more for pair in rows):
+            results.append(_beside(rows, list(map(FINDINGS.validate_json, found))))
+        else:
+            alone += rows
+    return results, alone
 
 
 def _beside(rows: Sequence[Pair], found: Sequence[Findings]) -> Asked:
