@@ -53,8 +53,13 @@ class HalvedLinear(nn.Linear):
             weight.halved = pack(weight.detach(), self.bias) if exact else None
         if weight.halved is None:
             return super().forward(input)
-        output: torch.Tensor = _HalvedProduct.apply(input, weight)
+        product = _HalvedProduct.apply if input.requires_grad else _halved_product
+        output: torch.Tensor = product(input, weight)
         return output
+
+
+def _halved_product(input: torch.Tensor, weight: Any) -> Any:
+    return torch.ops.quantized.linear_dynamic_fp16(input, weight.halved)
 
 
 class _HalvedProduct(torch.autograd.Function):
@@ -63,7 +68,7 @@ class _HalvedProduct(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, input: torch.Tensor, weight: Any) -> Any:
         context.weight = weight
-        return torch.ops.quantized.linear_dynamic_fp16(input, weight.halved)
+        return _halved_product(input, weight)
 
     @staticmethod
     def backward(context: Any, gradient: torch.Tensor) -> Any:
