@@ -224,6 +224,9 @@ def test_the_halved_layer_gives_a_plain_ones_output_and_gradient(saved_as, bias)
     plain = torch.nn.Linear(64, 48, bias, dtype=saved_as).float().requires_grad_(False)
     halved = copy.deepcopy(plain)
     halved.__class__ = HalvedLinear
+    if bias:  # Someone else's adapter may train the biases, or bring its own.
+        halved(torch.randn(1, 64))
+        halved.bias = plain.bias = torch.nn.Parameter(torch.randn(48))
     rows = torch.randn(1, 64, 9).mT.requires_grad_()
     torch.testing.assert_close(halved(rows.detach()), plain(rows))
     assert (halved.weight.halved is None) == (saved_as == torch.float32)

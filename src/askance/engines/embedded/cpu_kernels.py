@@ -50,12 +50,12 @@ class HalvedLinear(nn.Linear):
             # Published weights have 16 bits. Any that would lose more than underflow stay whole.
             exact = weight.half().float().sub_(weight).abs_().max() <= 2**-25
             pack = torch.ops.quantized.linear_prepack_fp16
-            weight.halved = pack(weight.detach(), self.bias) if exact else None
+            weight.halved = pack(weight.detach(), None) if exact else None
         if weight.halved is None:
             return super().forward(input)
         product = _HalvedProduct.apply if input.requires_grad else _halved_product
         output: torch.Tensor = product(input, weight)
-        return output
+        return output if self.bias is None else output + self.bias
 
 
 def _halved_product(input: torch.Tensor, weight: Any) -> Any:
