@@ -33,7 +33,7 @@ LEAST_GAP = 2.0
 OUT_OF_REACH = 1000.0
 GAP_IN_UNITS = 14
 TOLERATED = 0.05
-"""The share of planted wrong answers that a kind's bar may let through."""
+"""The share of a kind's answers that may be contradicted and still pass its bar."""
 LEAST_TRIALS = 5
 LEAST_YIELD = 0.15
 """A kind is dropped if a smaller share of its questions than this gets halfway to its bar."""
@@ -150,13 +150,14 @@ async def _trials(probes: Probes) -> list[_Trial]:
             first = await case.answer()
             if kind:
                 second = await Case(mirror, scene.medium, flipped(case.question)).answer()
-                again, guess = flipped(second.answer), second.margin < GUESS
+                again = flipped(second.answer)
             else:  # A free question may be about writing, which a mirror spoils.
                 second = await Case(trimmed, scene.medium, case.question).answer()
-                again, guess = second.answer, False
+                again = second.answer
         except Unusable:
             return None
         same = case.agrees(again, first.answer)
+        guess = case.reading.kind in CLOSED and second.margin < GUESS
         return _Trial(case, scene, first, again, same, not (same or guess))
 
     plan = [*((kind, 0) for kind in CLOSED), (None, 0), (None, 1)]
