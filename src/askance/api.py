@@ -199,7 +199,7 @@ def export(
     format: Literal[
         "trl", "llama-factory", "ms-swift", "llava", "parquet", "csv", "vlmevalkit", "model"
     ],
-    formats: Literal["answering", "asking", "both"] = "answering",
+    formats: Literal["answering", "asking", "both"] | None = None,
     drills: bool = False,
     **options: Unpack[Options],
 ) -> Path:
@@ -209,7 +209,7 @@ def export(
         run: A run folder. A question-answer file or a model folder will do too.
         out: The folder to write. It can be moved to another machine.
         format: Who is to read it. For vlmevalkit, a model checks the wrong options.
-        formats: What the trainers' layouts teach. The paper teaches both.
+        formats: What the trainers' layouts teach. By default answering, or both with drills.
         drills: Add to a trainer's layout the practice that `train` adds to a run's rows.
     """
     settings = _settings({**options, "formats": formats})

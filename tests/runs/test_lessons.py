@@ -29,7 +29,7 @@ def test_an_export_with_drills_holds_what_train_teaches_and_shows_the_mirror(
     run, out = tmp_path / "run", tmp_path / "export"
     askance.ask(photos, run, limit=4, per_image=2, held_out=0.25, **small)
     askance.train(run, tmp_path / "model", **small)
-    askance.export(run, out, format="ms-swift", formats="both", drills=True)
+    askance.export(run, out, format="ms-swift", drills=True)
     exported = rows(out / "train.jsonl")
     assert any(example.prompt.views[0].mirrored for example in taught[0])
     for row, example in zip(exported, taught[0], strict=True):
@@ -39,7 +39,9 @@ def test_an_export_with_drills_holds_what_train_teaches_and_shows_the_mirror(
             assert image.tobytes() == example.prompt.views[0].pixels().tobytes()
     assert len(rows(out / "test.jsonl")) == len(rows(run / "round-1/test.jsonl"))
 
-    askance.export(run, out, format="ms-swift")
+    (config := tmp_path / "both.toml").write_text('formats = "both"')
+    askance.export(run, out, format="ms-swift", config=config)
+    assert len(rows(out / "train.jsonl")) == 2 * len(rows(run / "round-1/questions.jsonl"))
     assert not list(out.rglob("*-mirrored.*"))
     for source, format in ((run, "csv"), (run / "round-1/questions.jsonl", "trl")):
         with pytest.raises(askance.UserError, match="--drills needs"):
@@ -51,6 +53,8 @@ def test_a_paper_run_is_taught_its_rows_alone(photos, tmp_path, script, small, t
     askance.ask(photos, run, recipe="paper", limit=2, **small)
     askance.train(run, tmp_path / "model", **small)
     assert len(taught[0]) == 2 * len(rows(run / "round-1/questions.jsonl"))
+    with pytest.raises(askance.UserError, match="needs the grounded recipe"):
+        askance.export(run, tmp_path / "export", format="trl", drills=True)
 
 
 def drilled(examples, row, kept):

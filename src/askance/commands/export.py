@@ -24,7 +24,7 @@ from askance.reports.progress import progress, say
 from askance.results import Thresholds
 from askance.runs.asking import Brief
 from askance.runs.context import calibrated
-from askance.runs.lessons import lessons_from
+from askance.runs.lessons import has_drills, lessons_from
 from askance.runs.store import NAME, Store
 from askance.runs.team import Team
 from askance.seeds import fingerprint
@@ -61,10 +61,14 @@ def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) 
         raise UserError(f"There is no format {format!r}. There are: {', '.join(FORMATS)}.")
     if not run.exists():
         raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
-    if drills and not (format in TRAINERS and run_files(run)):
-        raise UserError(f"--drills needs a run folder, and one of: {', '.join(TRAINERS)}.")
+    if drills and format not in TRAINERS:
+        raise UserError(f"--drills needs one of these formats: {', '.join(TRAINERS)}.")
+    if drills and not (settings.grounding == "measured" and has_drills(run)):
+        raise UserError(f"--drills needs the grounded recipe, and a run folder with its {NAME}.")
     if format == "model":
         return _export_model(run, out)
+    if not (drills or "formats" in settings.model_fields_set):
+        settings = settings.model_copy(update={"formats": "answering"})
     # Embedded images still have their tags, so they are not unpacked into the export.
     with TemporaryDirectory() as scratch:
         bundle = _bundle(run, Path(scratch), settings, drills, format == "vlmevalkit")
@@ -74,7 +78,7 @@ def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) 
             else:
                 LAYOUTS[format](bundle, out)
     counts = " and ".join(f"{len(pairs):,} {split} rows" for split, pairs in bundle.splits.items())
-    say(f"Wrote {counts}{', with drills,' * drills} to {out}.", "bold")
+    say(f"Wrote {counts}{', and the drills,' * drills} to {out}.", "bold")
     if format in TRAINERS and not drills and bundle.summary.get("self_test"):
         say("With --drills, it also holds the practice that `askance train` adds to a run's rows.")
     return out

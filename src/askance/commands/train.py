@@ -7,10 +7,12 @@ from askance.engines.embedded.local import Local
 from askance.engines.embedded.sources import read_card
 from askance.errors import UserError
 from askance.inputs.pairs import identity, read_lessons
+from askance.inputs.rows import run_files
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.terminal import say_how_to_compare
 from askance.runs.lessons import lessons_from
+from askance.runs.store import NAME
 from askance.settings import Settings
 from askance.training.job import Job, check_processes
 from askance.training.loop import CHECKPOINT
@@ -25,6 +27,8 @@ def train(qa: str | Path, out: Path, settings: Settings) -> Path:
     local = Local(settings.weights or settings.model, settings.max_image_tokens)
     if local.source.folder == out.resolve():
         raise UserError(f"{out} is the model to train from. Choose another --out.")
+    if run_files(Path(qa)) and not (Path(qa) / NAME).exists():
+        say(f"The rows get no drills: {Path(qa) / NAME} is missing.")
     examples = lessons_from(Path(qa), pairs, settings, prompts)
     work = {
         "the command": "train",

@@ -63,30 +63,29 @@ def lessons_from(
     source: Path, pairs: Sequence[Pair], settings: Settings, prompts: Prompts
 ) -> list[Example]:
     """The rows as they now stand, and if they are a run's, the practice that its findings allow."""
-    results, alone = list[Asked](), list(pairs)
-    if (source / NAME).exists() and (rounds := len(run_files(source))):
-        with closing(Store(source)) as store:
-            if store.note("work")["grounding"] == "measured":
-                results, alone = _with_findings(pairs, store, rounds)
-    if alone and run_files(source):
-        say(f"{len(alone)} rows get no drills: the run holds no measurements of their images.")
+    if not has_drills(source):
+        return to_examples(pairs, settings.formats, prompts)
+    results, alone, rounds = list[Asked](), list[Pair](), len(run_files(source))
+    with closing(Store(source)) as store:
+        for indices in by_image(pairs):
+            rows = [pairs[index] for index in indices]
+            found = store.findings_of(rows[0].view.digest, rounds)
+            if found and not any(pair.choices or pair.more for pair in rows):
+                results.append(_beside(rows, list(map(FINDINGS.validate_json, found))))
+            else:
+                alone += rows
+    if alone:
+        say(f"{len(alone)} rows get no drills: {source / NAME} knows nothing of their images.")
     practised = lessons(results, settings, prompts, derive_seed(settings.seed, 1))
     return practised + to_examples(alone, settings.formats, prompts)
 
 
-def _with_findings(
-    pairs: Sequence[Pair], store: Store, rounds: int
-) -> tuple[list[Asked], list[Pair]]:
-    """The images that the store knows, and the rows of the others."""
-    results, alone = [], []
-    for indices in by_image(pairs):
-        rows = [pairs[index] for index in indices]
-        found = store.findings_of(rows[0].view.digest, rounds)
-        if found and not any(pair.choices or pair.more for pair in rows):
-            results.append(_beside(rows, list(map(FINDINGS.validate_json, found))))
-        else:
-            alone += rows
-    return results, alone
+def has_drills(source: Path) -> bool:
+    """Whether it is a run whose store holds the measurements that drills are made from."""
+    if not (run_files(source) and (source / NAME).exists()):
+        return False
+    with closing(Store(source)) as store:
+        return (store.note("work") or {}).get("grounding") == "measured"
 
 
 def _beside(rows: Sequence[Pair], found: Sequence[Findings]) -> Asked:
