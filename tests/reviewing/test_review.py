@@ -52,6 +52,7 @@ def test_keys_rate_correct_and_drop_and_a_kill_loses_none(run, served, page, row
     file.write_text(text.replace(f'"question": "{first.question}"', f'"question": "{HOSTILE}"'))
     items, (process, url) = read_items(run), served(run)
     page.goto(url)
+    expect(page.locator("[name=rater]")).to_be_focused()
     page.keyboard.type("Ann\n")
     expect(page.locator("#question")).to_have_text(HOSTILE)
     expect(page.locator("#image")).not_to_have_js_property("naturalWidth", 0)
