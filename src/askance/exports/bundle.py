@@ -8,10 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PIL import ImageOps
-
 from askance import disk
-from askance.images.read import read_image
 from askance.images.views import View
 from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
@@ -41,9 +38,7 @@ def file_name(view: View) -> str:
 
 def encoded(view: View) -> bytes:
     """At full size, upright, and without any tag."""
-    image, file = read_image(view.path), io.BytesIO()
-    if view.mirrored:
-        image = ImageOps.mirror(image)
+    image, file = view.pixels(), io.BytesIO()
     if file_name(view).endswith(".jpg") and max(image.size) <= 65500:
         image.save(file, "JPEG", quality=95, subsampling="4:4:4")
     else:

@@ -41,7 +41,7 @@ def reviewed(
 
     def amended(asked: Asked) -> Asked:
         view = asked.view
-        every = filter(None, (results.get(view) for results in rounds)) if rounds else [asked]
+        every = filter(None, (other.get(view) for other in rounds)) if rounds else [asked]
         doubted = {c.question for some in every for c in some.candidates if amend(view, c) != c}
         rows = [amend(view, row) for row in asked.candidates]
         return _doubting(replace(asked, candidates=rows), doubted)
