@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: demo test lint llama proofs
@@ -23,8 +24,12 @@ llama: .llama/ready
 .llama/ready: tests/llama.sh tests/llama-source.sh | .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/llama.sh .llama
 
-.venv/installed: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "askance needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml .venv/python-$(VERSION)
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# An environment that another version of Python began cannot be mended, so it is made anew.
+.venv/python-$(VERSION):
+	@$(PYTHON) -V 2>/dev/null | grep -qF 'Python $(VERSION).' || { echo "Python $(VERSION) is needed, and $(PYTHON) is not it: run 'uv python install $(VERSION)', or get it from python.org." >&2; exit 1; }
+	@$(BIN)/python -V 2>/dev/null | grep -qF 'Python $(VERSION).' || $(PYTHON) -m venv --clear .venv
 	touch $@
