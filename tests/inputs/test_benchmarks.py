@@ -5,6 +5,8 @@ import csv
 import io
 import sys
 from dataclasses import dataclass, field
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import datasets
 import pytest
@@ -12,6 +14,9 @@ from scripted import Scripted
 
 import askance
 from askance.engines.base import Reply
+from askance.evaluation.answers import Marked
+from askance.inputs.pairs import read_pairs
+from askance.runs import gate
 
 
 @dataclass
@@ -160,6 +165,31 @@ def test_a_tsv_keeps_its_options_follows_its_references_and_averages_runs(
     assert first["image"] == second["image"] == third["image"][0] and first["answer"] == "B"
     again, _ = run(tmp_path / "out/answers.jsonl", replies, runs=3)
     assert again == scores
+
+
+def test_rotations_count_once_and_only_if_all_are_right(image, run, tmp_path, rows):
+    one, two = (base64.b64encode(image(n)["bytes"]).decode() for n in (0, 1))
+    lines = [
+        ["index", "question", "A", "B", "answer", "image"],
+        [3, "Steady?", "cup", "pan", "A", one],
+        [4, "Lucky?", "cup", "pan", "A", two],
+        [5, "Alone?", "cup", "pan", "B", 4],
+        [1000003, "Steady?", "pan", "cup", "B", 3],
+        [1000004, "Lucky?", "pan", "cup", "B", 4],
+    ]
+    (tmp_path / "a.tsv").write_text("\n".join("\t".join(map(str, line)) for line in lines))
+    replies = {"Steady": "cup", "Lucky": "A", "Alone": "A"}
+    scores, prompts = run(tmp_path / "a.tsv", replies)
+    assert len(prompts) == 5 and scores.overall.rows == 3
+    assert scores.overall.accuracy.mean == pytest.approx(1 / 3)
+    assert run(tmp_path / "out/answers.jsonl", replies)[0] == scores
+
+    pairs = read_pairs(tmp_path / "a.tsv", tmp_path / "out")
+    old, new = ([Marked("", bool(n), True, n) for n in some] for some in ([1, 1, 0, 0, 0], [1] * 5))
+    hosts = (SimpleNamespace(name="", marks=marks) for marks in (old, new))
+    with patch.object(gate, "stored_marks", lambda host, *_: host.marks):
+        found = gate.compare_models(*hosts, {"a": pairs}, None, None, None)["a"]
+    assert (found.rows, found.before, found.after) == (3, 0, 1)
 
 
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):

@@ -116,3 +116,30 @@ def test_a_large_folder_is_asked_about_before_it_is_all_read(tmp_path, script, s
     assert len(taken) == 5
     (tmp_path / "many").rename(tmp_path / "moved")
     assert askance.ask(tmp_path / "moved", tmp_path / "few", limit=7, **options).images_asked == 2
+
+
+@pytest.mark.parametrize("given", ["folder", "glob", "files"])
+def test_what_is_not_read_is_named_and_takes_no_place(given, tmp_path, script, small, monkeypatch):
+    monkeypatch.setattr("askance.runs.survey.SMALL", 2)
+    tiny.save_images(folder := tmp_path / "mixed", 3)
+    for path, suffix in zip(sorted(folder.iterdir()), (".JFIF", ".jpe", ".jpg"), strict=True):
+        Image.open(path).save(path.with_suffix(suffix), "JPEG")
+        path.rename(path.with_suffix(".txt")).write_text("A caption.")
+    unread = {"a.PDF": "pages", "b.tar.gz": "unpack", "c.nef": "RAW", "d.mov": "frames"}
+    for name in (*unread, "000.xml", "000.json"):
+        (folder / name).write_bytes(b"?")
+    Image.new("RGB", (99, 99)).save(folder / "c.nef", "TIFF")
+    images = {"folder": folder, "glob": f"{folder}/*", "files": sorted(folder.iterdir())}[given]
+    summary = askance.ask(images, tmp_path / "run", limit=3, per_image=1, **small)
+    reasons = {entry.path.rpartition("/")[2]: entry.reason for entry in summary.skipped}
+    assert summary.images_used == 3 and set(reasons) == set(unread)
+    assert all(word in reasons[name] for name, word in unread.items())
+    with pytest.raises(askance.UserError, match=r"b\.tar\.gz is an archive; unpack it"):
+        list_images(folder / "b.tar.gz", tmp_path)
+
+
+def test_a_path_in_a_list_or_a_table_may_start_at_home(photos, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(photos))
+    for name, text in (("a.txt", "~/000.png"), ("a.csv", "image\n~/000.png")):
+        (tmp_path / name).write_text(text)
+        assert list_images(tmp_path / name, tmp_path).paths == [photos / "000.png"]

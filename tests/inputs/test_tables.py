@@ -1,5 +1,6 @@
 import csv
 import json
+import tracemalloc
 
 import pyarrow as pa
 import pytest
@@ -115,3 +116,23 @@ def test_whatever_was_written_is_read_back(tmp_path, rows, delimiter):
     (tmp_path / "a.jsonl").write_text("\n".join(lines), encoding="utf-8")
     for name in ("a.csv", "a.jsonl"):
         assert [row for _, row in read_table(tmp_path / name, ["question"])] == expected
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], derandomize=True)
+@given(st.lists(CELL, min_size=1, max_size=5), st.sampled_from([None, 1]), st.integers(1, 40))
+def test_json_is_the_same_wherever_a_chunk_ends(tmp_path, monkeypatch, cells, indent, chunk):
+    monkeypatch.setattr("askance.inputs.tables._CHUNK", chunk)
+    rows = [{"question": cell, "figures": [1.5, None, {}]} for cell in cells]
+    (tmp_path / "a.json").write_text("\r\n".join(json.dumps(row, indent=indent) for row in rows))
+    height = json.dumps(rows[0], indent=indent).count("\n") + 1
+    expected = [(f"line {1 + n * height}", row) for n, row in enumerate(rows)]
+    assert list(read_table(tmp_path / "a.json", ())) == expected
+
+
+def test_json_lines_are_read_as_a_stream(tmp_path):
+    (tmp_path / "a.jsonl").write_text((json.dumps({"question": "x" * 5000}) + "\n") * 6000)
+    tracemalloc.start()
+    count = sum(1 for _ in read_table(tmp_path / "a.jsonl", ()))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 6000 and peak < 8_000_000

@@ -8,11 +8,9 @@ from pathlib import Path
 
 from askance.disk import OWN
 from askance.errors import UserError
+from askance.images.formats import holds_pictures, is_image_name
 from askance.images.likeness import likeness
 from askance.images.read import page_frames, read_image
-
-SUFFIXES = {".jpg", ".jpeg", ".mpo", ".png", ".apng", ".webp", ".heic", ".heif", ".avif"}
-SUFFIXES |= {".tif", ".tiff", ".gif", ".bmp"}
 
 
 @dataclass(frozen=True)
@@ -32,12 +30,13 @@ LITTER = {
 }
 
 
-def is_image_name(name: str) -> bool:
-    return not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES
+def pictures_under(root: Path) -> list[Path]:
+    """The images, and the files that a user may take for images though they are not read."""
+    return [Path(name) for name in sorted(_walk(str(root.resolve())))]
 
 
 def images_under(root: Path) -> list[Path]:
-    return [Path(name) for name in sorted(_walk(str(root.resolve())))]
+    return [path for path in pictures_under(root) if is_image_name(path.name)]
 
 
 def _walk(root: str) -> Iterator[str]:
@@ -54,7 +53,7 @@ def _walk(root: str) -> Iterator[str]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in LITTER)
-        yield from (f"{folder}{os.sep}{name}" for name in names if is_image_name(name))
+        yield from (f"{folder}{os.sep}{name}" for name in names if holds_pictures(name))
 
 
 def identify(path: Path) -> Identity:

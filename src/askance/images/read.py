@@ -13,6 +13,7 @@ from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from askance.errors import UnreadableImage
 from askance.images.colour import as_shown, is_deep_colour, stretched_colour
+from askance.images.formats import why_not_read
 
 pillow_heif.register_heif_opener()
 # Pillow warns from half of the size that it refuses, and phones reach that half.
@@ -64,6 +65,8 @@ def page_frames(path: Path) -> list[int]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    if reason := why_not_read(path.name):
+        raise UnreadableImage(path, reason)
     try:
         with Image.open(path, formats=FORMATS) as file:
             yield file

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from askance.images.unpack import unpack
-from askance.inputs.tables import IMAGE_COLUMNS, Row
+from askance.inputs.tables import IMAGE_COLUMNS, USUAL_IMAGE_COLUMNS, Row
 
 MAX_CHARACTERS = 8000
 MAX_IMAGES = 64
@@ -25,6 +25,8 @@ def text(value: object, key: str) -> str:
         return "yes" if value else "no"
     if is_blank(value) or not isinstance(value, str | int | float):
         raise ValueError(f"`{key}` is missing, empty or not text")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if len(said := str(value).strip()) > MAX_CHARACTERS:
         raise ValueError(f"`{key}` is over {MAX_CHARACTERS:,} characters")
     said.encode()  # Raises for half a surrogate pair, which no tokenizer takes.
@@ -47,14 +49,23 @@ def as_list(value: object) -> list[object] | None:
 def texts(value: object, key: str) -> tuple[str, ...]:
     if (values := [] if is_blank(value) else as_list(value)) is None:
         raise ValueError(f'`{key}` must be a list, such as ["cat", "dog"]')
-    # VQA's own files give each answer as an object.
-    return tuple(text(v.get("answer") if isinstance(v, dict) else v, key) for v in values)
+    # VQA's own files give each answer as an object, and some files each option.
+    return tuple(
+        text(v.get("answer", v.get("text")) if isinstance(v, dict) else v, key) for v in values
+    )
+
+
+def is_embedded(cell: object) -> bool:
+    first = cell[0] if isinstance(cell, list) and cell else cell
+    return isinstance(first, bytes) or (isinstance(first, dict) and "bytes" in first)
 
 
 def image_column(row: Row) -> str | None:
-    named = (name for name in IMAGE_COLUMNS if not is_blank(row.get(name)))
-    embedded = (name for name, cell in row.items() if isinstance(cell, dict) and "bytes" in cell)
-    return next(named, None) or next(embedded, None)
+    embedded = [name for name, cell in row.items() if is_embedded(cell)]
+    # Beside these two, a path is only where the image once came from.
+    inside = (name for name in ("image_bytes", "decoded_image") if name in embedded)
+    names = (*inside, *USUAL_IMAGE_COLUMNS, *embedded, *IMAGE_COLUMNS)
+    return next((name for name in names if not is_blank(row.get(name))), None)
 
 
 @dataclass(frozen=True)
@@ -75,7 +86,7 @@ class Shelf:
 
     def _file(self, cell: object, write: bool) -> str:
         if isinstance(cell, dict):
-            cell = cell.get("bytes") or cell.get("path") or cell.get("url")
+            cell = cell.get("bytes") or cell.get("path") or cell.get("url") or cell.get("data")
         if isinstance(cell, str) and (encoded := _BASE64.fullmatch(cell)):
             cell = base64.b64decode(encoded[1] + "==")
         if isinstance(cell, bytes):

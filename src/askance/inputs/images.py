@@ -9,7 +9,8 @@ from pathlib import Path
 
 from askance.disk import OWN
 from askance.errors import UserError
-from askance.images.find import LITTER, SUFFIXES, images_under, is_image_name
+from askance.images.find import LITTER, pictures_under
+from askance.images.formats import SIDECARS, SUFFIXES, holds_pictures, is_image_name, why_not_read
 from askance.inputs.cells import Shelf
 from askance.inputs.rows import NO_IMAGE, locate_rows
 from askance.inputs.tables import IMAGE_COLUMNS, is_table, open_text
@@ -19,26 +20,45 @@ from askance.options import Images, each
 @dataclass(frozen=True)
 class Listing:
     root: Path
-    """The folder that holds them all."""
+    """The folder that holds all the images."""
     paths: list[Path]
+    """With the PDFs, archives and their like, which a survey names as skipped."""
+
+    @property
+    def images(self) -> list[Path]:
+        return [path for path in self.paths if not why_not_read(path.name)]
 
 
 def list_images(
     images: Images, out: Path, limit: int | None = None, root: str | None = None
 ) -> Listing:
     """Of a data set, only a sample of `limit` rows is unpacked into `out`."""
-    named = each(images)
+    named = _without_sidecars(each(images))
     paths = list(dict.fromkeys(p for source in named for p in _files(source, out, limit, root)))
-    if not paths:
+    if not (usable := Listing(Path(), paths).images):
+        for path in paths:
+            raise UserError(f"There is no image to use. {path} is {why_not_read(path.name)}.")
         raise UserError(
             f"{', '.join(named[:3]) or 'IMAGES'} holds no images. Give a folder with "
             f"files ending in {', '.join(sorted(SUFFIXES))}; subfolders are searched too."
         )
     if len(named) == 1 and Path(named[0]).is_dir():
         folder = Path(named[0]).resolve()
-        if paths[0].is_relative_to(folder):
+        if usable[0].is_relative_to(folder):
             return Listing(folder, paths)
-    return Listing(Path(os.path.commonpath({path.parent for path in paths})), paths)
+    return Listing(Path(os.path.commonpath({path.parent for path in usable})), paths)
+
+
+def _without_sidecars(named: list[str]) -> list[str]:
+    """A shell's `photos/*` also names each photo's caption and tags, which are no lists."""
+    images = [Path(name) for name in named if is_image_name(Path(name).name)]
+    stems = {stem for path in images for stem in (path, path.with_suffix(""))}
+
+    def is_sidecar(path: Path) -> bool:
+        could_list = is_table(path) and path.with_suffix("") not in stems
+        return bool(images) and path.suffix.lower() in SIDECARS and not could_list
+
+    return [name for name in named if not is_sidecar(Path(name))]
 
 
 def _files(source: str | Path, out: Path, limit: int | None, root: str | None) -> list[Path]:
@@ -48,9 +68,9 @@ def _files(source: str | Path, out: Path, limit: int | None, root: str | None) -
     if is_table(source) and (path.exists() or not glob.has_magic(str(source))):
         return list(_tabled(source, out, limit, root))
     if path.is_dir():
-        found = images_under(path)
-        shards = not found and any(path.rglob("*.parquet"))
-        return list(_tabled(path, out, limit, root)) if shards else found
+        found = pictures_under(path)
+        shards = not any(is_image_name(p.name) for p in found) and any(path.rglob("*.parquet"))
+        return [*_tabled(path, out, limit, root), *found] if shards else found
     if path.exists():
         return [path.parent.resolve() / path.name]
     # pathlib's `**`, unlike that of `glob`, does not follow links round a loop.
@@ -65,7 +85,7 @@ def _files(source: str | Path, out: Path, limit: int | None, root: str | None) -
     wanted = (
         match
         for match in matches
-        if (match.is_dir() or is_image_name(match.name) or match.suffix == ".parquet")
+        if (match.is_dir() or holds_pictures(match.name) or match.suffix == ".parquet")
         and not any(part in LITTER or part[0] == "." for part in match.relative_to(start).parts)
         and not (match if match.is_dir() else match.parent).joinpath(OWN).exists()
     )

@@ -1,7 +1,7 @@
 """Question-answer pairs: the rows that `train`, `check` and `eval answers` work on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, Literal
 from askance.errors import UnreadableImage, UserError
 from askance.images.find import identify
 from askance.images.views import View
-from askance.inputs import benchmarks, hub
+from askance.inputs import benchmarks, choices, exclusions, hub
 from askance.inputs.reviews import Reviews
 from askance.inputs.rows import BEYOND_LIMIT, NO_IMAGE, Located, locate_rows, run_files
 from askance.reports.progress import say
@@ -18,6 +18,8 @@ from askance.seeds import fingerprint
 
 MAX_CHOICES = 26
 DROPPED = "dropped in review"
+LEFT_OUT = (NO_IMAGE, DROPPED, *exclusions.REASONS)
+"""The reasons for which a row is passed over, and the command goes on."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Pair:
     """The part of a benchmark whose accuracy is taken apart, before the mean of the parts."""
     row: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """As it was read, with `image` made absolute so that it can be written anywhere."""
+    circle: str = field(default="", compare=False)
+    """Shared by rows that are one question with its options rotated."""
 
     @property
     def views(self) -> tuple[View, ...]:
@@ -71,28 +75,54 @@ def open_views(entries: Iterable[Located]) -> dict[str, View | str]:
 
 
 def read_rows(
-    source: str | Path, out: Path, limit: int | None, root: str | None, part: str = "questions"
+    source: str | Path,
+    out: Path,
+    limit: int | None,
+    root: str | None,
+    part: str = "questions",
+    *,
+    recheck: bool = False,
 ) -> list[Pair | Fault]:
     """A run folder stands for that `part` of it, as `askance review` left it. Only the first
-    `limit` images are opened; of a data set, which is often sorted by kind, a sample."""
+    `limit` images are opened; of a data set, which is often sorted by kind, a sample.
+    With `recheck`, a row that the checks did not keep is a pair again."""
     sample = limit if hub.is_dataset(source) else None
     rounds = [str(file) for file in run_files(Path(source), f"{part}.jsonl") if file.stat().st_size]
     if run_files(Path(source)) and not rounds:
         raise UserError(f"{source} has no row in {part}.jsonl.")
     files = rounds or [str(source)]
-    entries = [e for file in files for e in locate_rows(file, out, limit, root, sample=sample)]
+    entries = [e for file in files for e in _entries(file, out, limit, root, sample, recheck)]
     views = open_views(entries)
 
     def convert(entry: Located) -> Pair | Fault:
         try:
-            return _pair(entry, views)
+            return _pair(entry, views, str(source))
         except ValueError as error:
             return Fault(entry.row, entry.place, str(error))
 
     return _reviewed(list(map(convert, entries)), source)
 
 
-def _pair(entry: Located, views: Mapping[str, View | str]) -> Pair:
+def _entries(
+    file: str, out: Path, limit: int | None, root: str | None, sample: int | None, recheck: bool
+) -> Iterator[Located]:
+    entries = locate_rows(file, out, limit, root, sample=sample)
+    try:
+        rows = choices.without_indices([entry.row for entry in entries])
+    except ValueError as error:
+        raise UserError(f"{file}: {error}.") from None
+    binary = exclusions.labels_are_binary(rows)
+    for entry, row in zip(entries, rows, strict=True):
+        try:
+            reason = exclusions.exclusion(row, binary)
+        except ValueError as error:
+            raise UserError(f"{entry.place}: {error}.") from None
+        if recheck and reason == exclusions.NOT_CONFIRMED:
+            reason = None
+        yield replace(entry, row=row, fault=reason or entry.fault)
+
+
+def _pair(entry: Located, views: Mapping[str, View | str], source: str) -> Pair:
     shown = [entry.fault] if entry.fault else [views[name] for name in entry.files]
     for reason in (view for view in shown if isinstance(view, str)):
         raise ValueError(reason)
@@ -100,6 +130,8 @@ def _pair(entry: Located, views: Mapping[str, View | str]) -> Pair:
     pair = Pair(first, more=tuple(more), row=entry.row, **benchmarks.fields(entry.row))
     if len(pair.choices) > MAX_CHOICES:
         raise ValueError(f"there are more than {MAX_CHOICES} `choices`")
+    if number := benchmarks.circular_question(entry.row):
+        return replace(pair, circle=fingerprint(source, number, first.digest, pair.question))
     return pair
 
 
@@ -113,7 +145,7 @@ def _reviewed(rows: Sequence[Pair | Fault], source: str | Path) -> list[Pair | F
         if said == (pair.question, pair.answer):
             return pair
         row = {**pair.row, "question": said[0], "answer": said[1], "corrected": True}
-        return replace(pair, question=said[0], answer=said[1], row=row)
+        return replace(pair, question=said[0], answer=said[1], prompt="", row=row)
 
     amended = [amend(row) if isinstance(row, Pair) else row for row in rows]
     if count := sum(
@@ -126,13 +158,15 @@ def _reviewed(rows: Sequence[Pair | Fault], source: str | Path) -> list[Pair | F
 def sound(rows: Sequence[Pair | Fault]) -> list[Pair]:
     """The rows as pairs. A fault stops the command, with its line, before a model is loaded."""
     faults = [row for row in rows if isinstance(row, Fault) and row.reason != BEYOND_LIMIT]
-    if real := [fault for fault in faults if fault.reason not in (NO_IMAGE, DROPPED)]:
+    if real := [fault for fault in faults if fault.reason not in LEFT_OUT]:
         more = f" {len(real) - 1} more rows have faults." if real[1:] else ""
         raise UserError(f"{real[0].place}: {real[0].reason}.{more}")
-    for reason, count in Counter(fault.reason for fault in faults).items():
-        say(f"Leaving out {count} rows {reason}.", "yellow")
+    counts = Counter(fault.reason for fault in faults)
+    left_out = [f"Leaving out {count} rows {reason}." for reason, count in counts.items()]
     if not (pairs := [row for row in rows if isinstance(row, Pair)]):
-        raise UserError("No row is left to use.")
+        raise UserError(" ".join(["No row is left to use.", *left_out]))
+    for line in left_out:
+        say(line, "yellow")
     return pairs
 
 
@@ -146,14 +180,8 @@ def read_pairs(
 def read_lessons(
     source: str | Path, out: Path, limit: int | None = None, root: str | None = None
 ) -> list[Pair]:
-    """The pairs to train on, which are not those that `check` rejected."""
-    rows = read_rows(source, out, limit, root)
-    wanted = [row for row in rows if str(row.row.get("kept")).strip().lower() != "false"]
-    if not wanted:
-        raise UserError(f"`check` kept no row of {source}, so there is nothing to train on.")
-    if len(wanted) < len(rows):
-        say(f"Leaving out {len(rows) - len(wanted)} rows that `check` did not keep.")
-    return sound(wanted)
+    """The pairs to train on."""
+    return sound(read_rows(source, out, limit, root))
 
 
 def by_image(pairs: Sequence[Pair]) -> list[list[int]]:

@@ -1,16 +1,16 @@
 """A table's rows in askance's own terms, each with the absolute paths of its images."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from askance.errors import UserError
 from askance.images.unpack import FOLDER
-from askance.inputs import conversations
-from askance.inputs.cells import Shelf, image_column
+from askance.inputs import conversations, layouts
+from askance.inputs.cells import Shelf, image_column, is_embedded
+from askance.inputs.layouts import QUESTION_COLUMNS
 from askance.inputs.tables import Row, folder_of, read_table
 
-QUESTION_COLUMNS = ("question", *conversations.COLUMNS)
 BEYOND_LIMIT = "beyond --limit"
 NO_IMAGE = "about no image"
 
@@ -43,9 +43,13 @@ def locate_rows(
     found, by_index = [], {}
     for place, row in read_exchanges(source, needs, sample):
         column = image_column(row)
+        if column == "imgname" and (shelf.root / "png").is_dir():  # As ChartQA is unpacked.
+            shelf = replace(shelf, root=shelf.root / "png")
         if column is None:
             # Such rows are usual in these layouts, and their own readers pass over them.
-            usual = conversations.is_conversation(row) or ("index" in row and "image" in row)
+            usual = conversations.is_conversation(row) or (
+                "image" in row and ("index" in row or "hint" in row)
+            )
             found.append(Located(place, row, (), NO_IMAGE if usual else "`image` is missing"))
             continue
         try:
@@ -59,8 +63,8 @@ def locate_rows(
         seen.update(files[:1])
         if "index" in row:
             by_index[str(row["index"])] = files
-        if any(Path(file).parent.name == FOLDER for file in files):
-            row = {key: value for key, value in row.items() if key != column}
+        unpacked = column if any(Path(file).parent.name == FOLDER for file in files) else None
+        row = {key: cell for key, cell in row.items() if key != unpacked and not is_embedded(cell)}
         found.append(Located(place, row, files))
     if not found:
         raise UserError(f"{source} has no rows.")
@@ -72,7 +76,7 @@ def read_exchanges(
 ) -> Iterator[tuple[str, Row]]:
     for where, record in read_table(source, needs, sample):
         try:
-            rows = conversations.exchanges(record)
+            rows = layouts.exchanges(record)
         except (ValueError, TypeError) as error:
             raise UserError(f"{source}, {where}: {error}.") from None
         yield from ((f"{source}, {where}", row) for row in rows)

@@ -12,17 +12,36 @@ from typing import Any, TextIO
 
 from askance.errors import UserError
 from askance.inputs import hub
+from askance.inputs.truths import as_typed
 
 Row = dict[str, Any]
 Record = tuple[str, Row]
 """Where it is, such as "line 3", and what it holds."""
 
-IMAGE_COLUMNS = ("image", "images", "image_path", "file_name", "file_names", "filename", "path")
+USUAL_IMAGE_COLUMNS = (
+    "image",
+    "images",
+    "image_path",
+    "file_name",
+    "file_names",
+    "filename",
+    "path",
+)
+IMAGE_COLUMNS = (
+    *USUAL_IMAGE_COLUMNS,
+    *("image_bytes", "image_base64", "image_paths", "image_file", "image_name", "image_url"),
+    *("img", "img_path", "imgname"),
+)
 RUBRIC = ("search", "coverage", "context", "spatial")
 TEXT_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt"}
 TITLE_LINES = 20
 """How far down a table's header may be."""
 _KNOWN = {*IMAGE_COLUMNS, *RUBRIC, "question", "answer", "answers", "choices", "kind", "kept", "id"}
+_KNOWN |= {"options", "hint", "keep", "label", "query", "prompt", "response", "system_prompt"}
+_KNOWN |= {"correct_answer", "correct_option", "ground_truth", "answer_index", "chosen"}
+_WRAPPERS = ("data", "annotations", "questions", "samples", "examples", "items", "records", "rows")
+"""Under one of these keys, a JSON file may keep its rows beside facts about the whole."""
+_CHUNK = 2**20
 _SPACE = re.compile(r"[\s\ufeff]*")
 _DEFUSED = re.compile(r"^'(?=\s*[=+\-@])")
 """What keeps a spreadsheet from taking a cell as a formula."""
@@ -55,7 +74,7 @@ def read_table(
     else:
         records = _delimited(path, needs) if suffix in (".csv", ".tsv", ".txt") else _json(path)
     for where, row in records:
-        yield where, {_column(key): value for key, value in row.items()}
+        yield where, {column_name(key): value for key, value in row.items()}
 
 
 @contextmanager
@@ -64,7 +83,8 @@ def open_text(path: Path) -> Iterator[TextIO]:
         with path.open(encoding="utf-8-sig", newline="") as file:
             yield file
     except UnicodeDecodeError:
-        line = path.read_text("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
+        with path.open(encoding="utf-8", errors="replace") as file:
+            line = next((n for n, text in enumerate(file, 1) if "\ufffd" in text), 1)
         raise UserError(
             f"{path}, line {line}: not UTF-8 text. Save it as UTF-8 (in a spreadsheet, CSV UTF-8)."
         ) from None
@@ -72,25 +92,19 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise UserError(f"{path}: {error.strerror}.") from None
 
 
-def _column(name: str) -> str:
+def column_name(name: str) -> str:
     known = name.strip().lower().replace(" ", "_")
     return known if known in _KNOWN else name.strip()
 
 
 def _json(path: Path) -> Iterator[Record]:
     """Objects one after another, on a line each or not, or one array of them."""
-    with open_text(path) as file:
-        text = file.read().replace("\r\n", "\n").replace("\r", "\n")
-    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
-    while (gap := _SPACE.match(text, end)) and gap.end() < len(text):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            at = getattr(error, "lineno", line) if text[start] == "[" else line
-            raise UserError(
-                f"{path}, line {at}: not a JSON object ({getattr(error, 'msg', error)})."
-            ) from None
+    for line, value in _json_values(path):
+        if isinstance(value, dict) and not set(map(column_name, value)) & {
+            "question",
+            *IMAGE_COLUMNS,
+        }:
+            value = next((value[k] for k in _WRAPPERS if isinstance(value.get(k), list)), value)
         for number, row in enumerate(value, 1) if isinstance(value, list) else [(0, value)]:
             where = f"row {number}" if number else f"line {line}"
             if not isinstance(row, dict):
@@ -98,21 +112,48 @@ def _json(path: Path) -> Iterator[Record]:
             yield where, row
 
 
+def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
+    """Each with its first line. Whole lines are read, and JSON has no token that spans two, so a
+    value that is only unfinished fails at the very end of what was read."""
+    decoder, line, text, at = json.JSONDecoder(), 1, "", 0
+    with open_text(path) as file:
+        while True:
+            start = gap.end() if (gap := _SPACE.match(text, at)) else at
+            line += text.count("\n", at, start)
+            try:
+                value, at = decoder.raw_decode(text, start)
+            except (ValueError, RecursionError) as error:
+                stop, rest = getattr(error, "pos", start), text[start:]
+                # Doubling keeps the time linear in the size of one huge array.
+                if stop == len(text) and (more := file.readlines(max(_CHUNK, len(rest)))):
+                    text, at = rest + "".join(more).replace("\r\n", "\n").replace("\r", "\n"), 0
+                    continue
+                if not rest:
+                    return
+                line += text.count("\n", start, stop) if rest[0] == "[" else 0
+                raise UserError(
+                    f"{path}, line {line}: not a JSON object ({getattr(error, 'msg', error)})."
+                ) from None
+            yield line, value
+            line += text.count("\n", start, at)
+
+
 def _header(path: Path, file: TextIO, needs: Collection[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(islice(file, TITLE_LINES), 1):
         splits = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True)) for d in "\t,;|"}
-        fitting = [d for d, cells in splits.items() if set(map(_column, cells)) & set(needs)]
+        fitting = [d for d, cells in splits.items() if set(map(column_name, cells)) & set(needs)]
         if fitting:
             delimiter = max(fitting, key=lambda d: len(splits[d]))
-            names = [_column(cell) for cell in splits[delimiter]]
+            names = [column_name(cell) for cell in splits[delimiter]]
             if twice := [name for name in names if name and names.count(name) > 1]:
                 raise UserError(f"{path}, line {number}: two columns are named {twice[0]!r}.")
             return number, delimiter, names
-    raise UserError(f"{path} has no header with a column named {' or '.join(needs)}. Add one.")
+    usual = " or ".join(islice(needs, 4))
+    raise UserError(f"{path} has no header with a column named {usual}. Add one.")
 
 
 def _delimited(path: Path, needs: Collection[str]) -> Iterator[Record]:
-    """Every cell stays text, so that `NA` and `007` do."""
+    """Cells stay text, so that `NA` and `007` do."""
     csv.field_size_limit(2**31 - 1)  # A cell may be a whole image.
     with open_text(path) as file:
         top, delimiter, names = _header(path, file, needs)
@@ -124,13 +165,28 @@ def _delimited(path: Path, needs: Collection[str]) -> Iterator[Record]:
                     raise csv.Error(f"{len(cells)} cells under a header of {len(names)}")
                 if any(map(str.strip, cells)):
                     named = zip(names, [*cells, *[""] * len(names)], strict=False)
-                    yield where, {name: _DEFUSED.sub("", cell) for name, cell in named if name}
+                    yield where, _as_meant({name: cell for name, cell in named if name})
                 where = f"line {top + reader.line_num + 1}"
         except csv.Error as error:
             raise UserError(
                 f"{path}, {where}: {error}. Put quotes round a cell that holds {delimiter!r} or a "
                 "quote, and double the quotes in it."
             ) from None
+
+
+def _as_meant(cells: dict[str, str]) -> Row:
+    row = {name: _DEFUSED.sub("", cell) for name, cell in cells.items()}
+    answer = row.get("answer", "")
+    if answer.startswith("'") and as_typed(answer[1:]) != answer[1:]:
+        return row | {"answer": answer[1:]}
+    # A benchmark's TSV was saved by no spreadsheet, and "true or false?" is not answered "yes".
+    if (
+        not answer
+        or "index" in row
+        or re.search(r"(?i)\btrue\W+(or\W+)?false", row.get("question", ""))
+    ):
+        return row
+    return row | {"answer": as_typed(answer)}
 
 
 def _sampled(rows: int, sample: int | None) -> list[int]:

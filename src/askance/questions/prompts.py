@@ -5,6 +5,7 @@ from pathlib import Path
 from string import Template, ascii_uppercase
 
 from askance.errors import UserError
+from askance.questions.instructions import instructions
 from askance.seeds import fingerprint
 
 BUILT_IN = Path(__file__).with_name("texts")
@@ -42,11 +43,16 @@ class Prompts:
         return self._texts[name].substitute(values)
 
     def answering(self, question: str, choices: Sequence[str] = ()) -> str:
-        """The one wording under which questions are answered, taught and scored."""
+        """The one wording under which questions are answered, taught and scored. A question that
+        says how it is to be answered gets no second instruction."""
+        own = instructions(question)
         if not choices:
             instruction = self.fill("answer", question="").strip()  # An export's rows have it.
-            return self.fill("answer", question=question.removesuffix(instruction).strip())
-        lines = (
+            bare = question.removesuffix(instruction).strip()
+            return question if own else self.fill("answer", question=bare)
+        options = "\n".join(
             f"{letter}. {choice}" for letter, choice in zip(ascii_uppercase, choices, strict=False)
         )
-        return self.fill("answer-choices", question=question, options="\n".join(lines))
+        if any("letter" in sentence for sentence in own):
+            return f"{question}\n{options}"
+        return self.fill("answer-choices", question=question, options=options)

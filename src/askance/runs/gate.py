@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from askance.engines.hosts import Host
-from askance.evaluation.accuracy import row_weights
+from askance.evaluation.accuracy import by_question, credit, row_weights
 from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare
 from askance.inputs.pairs import Pair
@@ -29,13 +29,14 @@ def compare_models(
             stored_marks(host, team, pairs, prompts, store, f"{name} of {host.name}")
             for host in (before, after)
         ]
-        rows = [
-            (old.score, new.score, pair.view.digest, weight)
-            for old, new, pair, weight in zip(*marks, pairs, row_weights(pairs), strict=True)
-            if isinstance(old, Marked) and isinstance(new, Marked)
-        ]
-        if len(rows) < len(pairs):
-            say(f"The gate leaves out {len(pairs) - len(rows)} rows that got no reply.", "yellow")
+        questions, weights, rows = by_question(pairs), row_weights(pairs), []
+        for turns in questions:
+            old, new = ([m for n in turns if isinstance(m := own[n], Marked)] for own in marks)
+            if len(old) == len(new) == len(turns):
+                weight = sum(weights[n] for n in turns)
+                rows.append((credit(old), credit(new), pairs[turns[0]].view.digest, weight))
+        if lost := len(questions) - len(rows):
+            say(f"The gate leaves out {lost} rows that got no reply.", "yellow")
         if rows:
             comparisons[name] = compare(*zip(*rows, strict=True))
     return comparisons

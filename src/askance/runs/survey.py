@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from askance.errors import StorageError, UnreadableImage, UserError
 from askance.images.find import Identity, identify
+from askance.images.formats import why_not_read
 from askance.images.read import page_frames
 from askance.images.unpack import unpack_page
 from askance.images.views import View
@@ -47,9 +48,13 @@ class Survey:
         store: Store | None,
         limit: int | None = None,
     ) -> None:
+        # Named whatever the limit is, and without a place in the order.
+        self.skipped = [
+            Skipped(path=str(p), reason=why) for p in paths if (why := why_not_read(p.name))
+        ]
+        paths = [path for path in paths if not why_not_read(path.name)]
         self.large = len(paths) > SMALL
         self.found: dict[str, Found] = {}
-        self.skipped: list[Skipped] = []
         self._seed, self._out, self._store = seed, out, store
         self._cached = store.files() if store else {}
         self._new: list[tuple[tuple[str, str], Any]] = []
@@ -90,7 +95,7 @@ class Survey:
         self._save()
         if not self.found:
             raise UserError(
-                f"None of the {len(self._paths)} image files can be used. The first is "
+                f"None of the {len(self.skipped)} image files can be used. The first is "
                 f"{self.skipped[0].path}: {self.skipped[0].reason}. Replace them, or give others."
             )
         if self.large:

@@ -33,7 +33,8 @@ def to_examples(pairs: Iterable[Pair], formats: str, prompts: Prompts) -> list[E
 
 
 def _answering(pair: Pair, prompts: Prompts) -> Example:
-    wordy = not pair.choices and len(pair.answer.split()) > SHORT_ANSWER
+    structured = pair.answer.startswith(("{", "[", "```"))
+    wordy = not pair.choices and (structured or len(pair.answer.split()) > SHORT_ANSWER)
     text = pair.question if wordy else prompts.answering(pair.question, pair.choices)
     answer = ascii_uppercase[pair.choices.index(pair.answer)] if pair.choices else pair.answer
     return Example(Prompt(pair.prompt or text, pair.views), answer)
