@@ -16,6 +16,7 @@ from askance.evaluation.answers import request
 from askance.exports.sheets import vlmevalkit
 from askance.inputs.choices import split
 from askance.inputs.pairs import Pair, read_lessons, read_pairs, read_rows
+from askance.inputs.reviews import Opinion, Reviews
 from askance.questions.prompts import Prompts
 from askance.training.examples import to_examples
 
@@ -138,6 +139,15 @@ def test_written_options_are_read_back(options, form):
     options = [f"{option}s" for option in options]
     asked = "Which?" + "".join(map(form.format, "ABCDEF", options))
     assert split(asked) == ("Which?", tuple(options), "")
+
+
+def test_a_review_finds_a_row_whose_options_are_in_its_question(write, tmp_path):
+    row = {"question": "Which?\nA. cat\nB. dog", "answer": "A"}
+    fixed = {"verdict": "correct", "new_question": row["question"], "new_answer": "B"}
+    for id, verdict in (("one", {"verdict": "drop"}), ("two", fixed)):
+        Reviews(tmp_path).add(Opinion(id=id, rater="Ada", **row, **verdict))
+    [pair] = read_lessons(write(row | {"id": "one"}, row | {"id": "two"}), tmp_path)
+    assert taught(pair) == (row["question"], "B")
 
 
 def test_several_images_in_columns_or_as_bytes_are_all_shown(photos, tmp_path):

@@ -27,7 +27,7 @@ def options(row: Row) -> dict[str, str]:
     for key in LISTS:
         if not is_blank(row.get(key)) and (found := _listed(row[key], key)):
             return found
-    named = {found[1].upper(): key for key in row if (found := _COLUMN.fullmatch(key))}
+    named = {name[1].upper(): key for key in row if (name := _COLUMN.fullmatch(key))}
     if {"a", "b"} <= set(row) and letter_of(str(row.get("answer"))):
         named = {key.upper(): key for key in takewhile(row.__contains__, ascii_uppercase.lower())}
     labels = sorted(named, key=lambda label: label.zfill(2)) if len(named) > 1 else []

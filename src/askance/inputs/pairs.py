@@ -139,13 +139,19 @@ def _reviewed(rows: Sequence[Pair | Fault], source: str | Path) -> list[Pair | F
     reviews = Reviews(Path(source)) if Path(source).is_dir() else Reviews.of_file(source)
 
     def amend(pair: Pair) -> Pair | Fault:
-        said = reviews.amend(pair.row.get("id"), pair.question, pair.answer)
+        # A rater saw the row as it is written, with any options still in its question.
+        seen = str(pair.row.get("question")), str(pair.row.get("answer"))
+        seen = seen if pair.prompt else (pair.question, pair.answer)
+        said = reviews.amend(pair.row.get("id"), *seen)
         if said is None:
             return Fault(pair.row, str(source), DROPPED)
-        if said == (pair.question, pair.answer):
+        if said == seen:
             return pair
         row = {**pair.row, "question": said[0], "answer": said[1], "corrected": True}
-        return replace(pair, question=said[0], answer=said[1], prompt="", row=row)
+        try:
+            return Pair(pair.view, more=pair.more, row=row, **benchmarks.fields(row))
+        except ValueError as error:
+            return Fault(row, str(source), str(error))
 
     amended = [amend(row) if isinstance(row, Pair) else row for row in rows]
     if count := sum(
