@@ -1,5 +1,3 @@
-import sys
+from askance.cli import program
 
-from askance.cli import main
-
-sys.exit(main())
+program()

@@ -1,10 +1,11 @@
 """The command line: each command is the function of the same name in `askance.api`."""
 
 import atexit
-import gc
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import NoReturn, Unpack
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -53,7 +54,6 @@ app.command(api.export, sort_key=7)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    atexit.register(gc.freeze)  # Or leaving takes a second, to collect what torch has imported.
     try:
         app(arguments, exit_on_error=False)
     except CycloptsError:
@@ -65,6 +65,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _complain("Interrupted. Finished work is safe; the same command resumes.")
         return 1
     return 0
+
+
+def program() -> NoReturn:
+    """`main` as a whole process, which ends without taking the interpreter apart.
+
+    That takes over a second once torch is imported. Freezing the collector is as quick, but then
+    Triton's bindings report every object that it spared as a leak.
+    """
+    status = main()
+    atexit._run_exitfuncs()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(status)
 
 
 def _complain(message: str) -> None:
