@@ -68,6 +68,8 @@ class Mock:
     schemas: bool = True
     sees: bool = True
     adapters: str | None = "work"
+    sglang: bool = False
+    """Whether adapters are loaded and named as in SGLang."""
     key: str | None = None
     latency: float = 0.0
     trouble: Callable = lambda body: None
@@ -107,7 +109,7 @@ class Mock:
         app.router.add_get("/v1/models", self._models)
         app.router.add_post("/v1/chat/completions", self._chat)
         if self.adapters:
-            app.router.add_post("/v1/load_lora_adapter", self._load)
+            app.router.add_post(f"{'' if self.sglang else '/v1'}/load_lora_adapter", self._load)
             app.router.add_post("/{switch:sleep|wake_up}", self._switch)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
@@ -129,6 +131,9 @@ class Mock:
     async def _load(self, request):
         body = await request.json()
         assert Path(body["lora_path"], "adapter_config.json").is_absolute()
+        if self.sglang and body["lora_name"] in self.loaded:
+            refusal = {"success": False, "error_message": "No, because it is already loaded"}
+            return web.json_response(refusal, status=400)
         self.loaded[body["lora_name"]] = body["lora_path"]
         self.events.append("load")
         return web.Response(text="Success")
@@ -140,7 +145,11 @@ class Mock:
         self.requests.append(body)
         if isinstance(trouble := self.trouble(body), web.Response):
             return trouble
+        if self.sglang:  # Any name without a colon gets the base model.
+            body = body | {"model": body["model"].partition(":")[2] or self.name}
         if body["model"] not in (self.name, *self.loaded):
+            if self.sglang:
+                return failure(400, "Got LoRA adapter that has never been loaded")
             return failure(404, f"The model `{body['model']}` does not exist.")
         *images, text = body["messages"][0]["content"]
         urls = {part["image_url"]["url"] for part in images}
@@ -156,7 +165,8 @@ class Mock:
         if self.logprobs and body.get("logprobs"):
             top = [{"token": t, "logprob": math.log(p)} for t, p in shares.items() if p]
             top.sort(key=lambda rival: -rival["logprob"])
-            choice["logprobs"] = {"content": [top[0] | {"top_logprobs": top}]}
+            listed = top[: body.get("top_logprobs")]
+            choice["logprobs"] = {"content": [top[0] | {"top_logprobs": listed}]}
         usage = {"prompt_tokens": 100, "completion_tokens": 3}
         return web.json_response({"choices": [choice | (trouble or {})], "usage": usage})
 
@@ -174,11 +184,12 @@ class Mock:
             return ", 26, 27" if opening else "1, 2, 3", {}
         if text == "Reply in JSON.":
             return '{"tally": "ochre"}' if schema else "{}", {}
-        if (body.get("max_tokens") == 8 and body.get("top_logprobs") == 20) or "anything" in text:
+        rivals = body.get("top_logprobs", 0) > 1
+        if (body.get("max_tokens") == 8 and rivals) or "anything" in text:
             weights = self.weights + (body["model"] != self.name and self.adapters == "work")
             return f"Version {weights}", {"Version": 0.9 / 3**weights, "A": 0.05}
         prompt = Prompt(text, tuple(map(view_of, images)), opening)
-        if body.get("top_logprobs") == 20:
+        if rivals:
             cues = {"yes or no": ("yes", "no"), "a number": tuple("0123456789"), "letter": "AB"}
             labels = next((v for cue, v in cues.items() if cue in text), ("left", "right"))
             choice = await self.engine.choose(prompt, labels)

@@ -8,6 +8,8 @@ from typing import Generic, Protocol, TypeVar
 from askance.engines.base import Engine
 
 DEFAULT_IMAGE_TOKENS = 1024
+BENCHMARK_IMAGE_TOKENS = 16384
+"""The most that VLMEvalKit shows Qwen's models, which is also their processors' own limit."""
 TOKEN_PIXELS = 32**2
 """What a token covers where a model's processor is not at hand, or does not say."""
 T = TypeVar("T")

@@ -1,6 +1,6 @@
 """Work on rows, image by image, with each result stored under its row's key."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,9 +21,13 @@ async def _keyed(
     return dict(zip(rows, await work(models, list(rows.values())), strict=True))
 
 
-def unstored(images: Iterable[Iterable[tuple[str, Item]]], store: Store) -> list[dict[str, Item]]:
+def unstored(
+    images: Iterable[Iterable[tuple[str, Item]]],
+    store: Store,
+    is_result: Callable[[Any], bool] = lambda note: note is not None,
+) -> list[dict[str, Item]]:
     """Of each image's keys and rows, those that have no result yet."""
-    missing = ({key: row for key, row in rows if store.note(key) is None} for rows in images)
+    missing = ({key: row for key, row in rows if not is_result(store.note(key))} for rows in images)
     return list(filter(None, missing))
 
 

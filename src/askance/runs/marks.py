@@ -15,11 +15,19 @@ from askance.runs.store import Store
 from askance.runs.team import Team
 from askance.seeds import fingerprint
 
+NO_WORDS = {"reply": ""}
+"""Stored for a working model's empty reply. A bare empty string may be a broken server's."""
+
 
 async def _answer(
     prompts: Prompts, run: int, models: Roles[Engine], pairs: Sequence[Pair]
-) -> list[str]:
-    return await asyncio.gather(*(reply_to(models.answerer, pair, prompts, run) for pair in pairs))
+) -> list[object]:
+    asked = (reply_to(models.answerer, pair, prompts, run) for pair in pairs)
+    return [reply or NO_WORDS for reply in await asyncio.gather(*asked)]
+
+
+def _reply(note: object) -> str:
+    return "" if note == NO_WORDS else str(note)
 
 
 def stored_marks(
@@ -37,11 +45,12 @@ def stored_marks(
         f"reply {fingerprint(model, run, [v.key for v in p.views], request(p, prompts).text)}"
         for p in pairs
     ]
-    todo = unstored(([(keys[n], pairs[n]) for n in group] for group in by_image(pairs)), store)
+    images = ([(keys[n], pairs[n]) for n in group] for group in by_image(pairs))
+    todo = unstored(images, store, is_result=bool)
     with team.workers(Roles.solo(host)) as workers:
         failed = store_each(workers, partial(_answer, prompts, run), todo, store, label)
     rows = zip(pairs, keys, strict=True)
-    return [failed.get(key) or mark(pair, store.note(key)) for pair, key in rows]
+    return [failed.get(key) or mark(pair, _reply(store.note(key))) for pair, key in rows]
 
 
 def every_mark(

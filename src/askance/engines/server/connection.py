@@ -5,7 +5,8 @@ import gc
 import json
 import os
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -20,6 +21,8 @@ from askance.reports.progress import say
 
 PATIENCE = 1800.0
 """Seconds without any reply before giving up: enough to restart a server with a large model."""
+REMINDER = 30.0
+"""Seconds between the lines that say a server is being waited for."""
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 30.0
 RARE_COLLECTION = 100_000
@@ -34,6 +37,7 @@ class _Line:
 
     client: openai.AsyncOpenAI
     slots: Slots
+    remind: Callable[[], None]
     loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
 
     def __post_init__(self) -> None:
@@ -46,7 +50,9 @@ class _Line:
         gc.set_threshold(RARE_COLLECTION)
         try:
             async with self.client:
-                await asyncio.Future()
+                while True:
+                    await asyncio.sleep(REMINDER / 10)
+                    self.remind()
         finally:
             if usual[0] != RARE_COLLECTION:
                 gc.set_threshold(*usual)
@@ -63,9 +69,14 @@ class Connection:
         self._reached = False
         self._resume_at = 0.0
         self._failing_since: float | None = None
+        self._waiting = 0
+        self._heard_at = self._said_at = 0.0
+        """Silence is counted from the last reply, or from the first request after a rest."""
+        self._trouble: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_line": None, "_resume_at": 0.0, "_reached": False}
+        times = dict.fromkeys(("_resume_at", "_heard_at", "_said_at"), 0.0)
+        return self.__dict__ | times | {"_line": None, "_reached": False, "_waiting": 0}
 
     def beside(self, path: str) -> str:
         """The address of a route that is served outside /v1."""
@@ -73,6 +84,30 @@ class Connection:
 
     async def send(self, path: str, body: bytes | None = None, rank: int = 0) -> Any:
         """POST `body`, or GET without one. The reply's JSON, or None if it is none."""
+        with self._awaited():
+            return await self._send(path, body, rank)
+
+    @contextmanager
+    def _awaited(self) -> Iterator[None]:
+        if not self._waiting:
+            self._heard_at = time.monotonic()
+        self._waiting += 1
+        try:
+            yield
+        finally:
+            self._waiting -= 1
+
+    def _remind(self) -> None:
+        now = time.monotonic()
+        if self._waiting and now - max(self._heard_at, self._said_at) >= REMINDER:
+            self._said_at = now
+            say(
+                f"Waiting for {self.url} ({self._trouble or 'it has not replied'}): "
+                f"{now - self._heard_at:.0f} s so far, of at most {PATIENCE / 60:.0f} minutes.",
+                "yellow",
+            )
+
+    async def _send(self, path: str, body: bytes | None, rank: int) -> Any:
         line, strikes = self._open(), 0
         async with line.slots.one(rank):
             while True:
@@ -87,6 +122,7 @@ class Connection:
                     if status in _BUSY or status in _GONE:
                         self._pause(status, cause, error)
                     elif status != 500:
+                        self._heard_at = time.monotonic()
                         raise Rejected(status, cause) from None
                     # A request that fails again and again on a living server is itself the cause.
                     if status == 500 or (status in _GONE and await self._is_up(line)):
@@ -95,6 +131,7 @@ class Connection:
                         await asyncio.sleep(FIRST_PAUSE * 2 ** (strikes - 1))
                 else:
                     self._reached, self._failing_since = True, None
+                    self._heard_at, self._trouble = time.monotonic(), None
                     with suppress(ValueError):
                         return json.loads(reply)
                     return None
@@ -106,7 +143,7 @@ class Connection:
     async def _is_up(self, line: _Line) -> bool:
         await self._wait()
         try:
-            await line.client.get("/models", cast_to=bytes)
+            await line.client.get("/models", cast_to=bytes, options={"timeout": LONGEST_PAUSE})
         except (openai.APIConnectionError, openai.APIStatusError) as error:
             return getattr(error, "status_code", NO_REPLY) not in _BUSY | _GONE
         return True
@@ -133,7 +170,7 @@ class Connection:
                 timeout=openai.Timeout(PATIENCE, connect=10),
                 http_client=transport,
             )
-            self._line = _Line(client, Slots(self.concurrency))
+            self._line = _Line(client, Slots(self.concurrency), self._remind)
         return self._line
 
     def _own_headers(self) -> dict[str, Any]:
@@ -155,7 +192,7 @@ class Connection:
                 f"No server answers at {self.url} ({cause}). Start it, or check the address."
             ) from None
         self._reached, status = True, error.status_code
-        if status in (401, 403):
+        if status == 401:
             variable = self._key_variable or "a variable, and name that as `api_key_env`"
             advice = f"Check the key in {variable}." if self._key() else f"Put a key in {variable}."
             # Not the server's words: some quote part of the key.
@@ -172,11 +209,14 @@ class Connection:
     def _message(self, error: openai.APIStatusError) -> str:
         body: Any = error.body[0] if isinstance(error.body, list) and error.body else error.body
         if isinstance(body, dict):
-            body = body.get("error", body)
+            body = body.get("error") or body.get("error_message") or body
         if isinstance(body, dict) and "message" in body:
             body = f"{body['message']} {body.get('param') or ''}"
-        text = " ".join(str(body).split())
-        return (text.replace(self._key(), "[key]") if self._key() else text)[:400]
+        text, key = str(body), self._key()
+        # Some quote the key with its middle masked.
+        ends = (key[:6], key[-4:]) if len(key) > 8 else (key,) * bool(key)
+        words = ("[key]" if any(end in word for end in ends) else word for word in text.split())
+        return " ".join(words)[:400]
 
     def _pause(self, status: int, cause: str, error: Exception) -> None:
         """Hold back every request, for longer the longer the trouble has lasted."""
@@ -185,11 +225,12 @@ class Connection:
             _retry_after(error.response.headers) if isinstance(error, openai.APIStatusError) else 0
         )
         self.outages += status in _GONE or status == 503
+        self._trouble = cause
         if self._failing_since is None:
-            self._failing_since = now
+            self._failing_since = self._said_at = now
             say(f"Waiting for {self.url} ({cause}).", "yellow")
         lasted = now - self._failing_since
-        if lasted + asked > PATIENCE:
+        if now - self._heard_at + asked > PATIENCE:
             raise ServerDown(
                 f"{self.url} has not been able to answer ({cause}). Finished work is safe: when "
                 "it is back, run the same command again."

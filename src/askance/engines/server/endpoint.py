@@ -1,6 +1,7 @@
 """One served model: a prompt as a chat request in the server's dialect, and what comes back."""
 
 import json
+import math
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from askance.engines.base import Refused, Sampling, count_tokens
-from askance.engines.server.rejected import ATTEMPTS, Rejected
+from askance.engines.server.pictures import square
+from askance.engines.server.rejected import ATTEMPTS, NOT_NUMBERS, BrokenOff, Rejected, Unsound
 from askance.errors import UserError
 
 if TYPE_CHECKING:
@@ -16,10 +18,19 @@ if TYPE_CHECKING:
 
 THINKING_ROOM = 2048
 """Added to the length limit of models that count their hidden reasoning against it."""
+RIVALS = 20
+"""The most that vLLM, Ollama and OpenAI will list."""
+FEW_RIVALS = 5
+"""The most that some hosted models will, as on Azure."""
+NO_CHANCE = -9999.0
+"""What vLLM and OpenAI send for the logarithm of zero, and vLLM at times for NaN."""
+CONTROL = "Describe this image."
+"""No working model has nothing to say to this."""
 _IMAGE = "@@image@@"
 _SPECIAL = re.compile(r"[<\[](?=[^\s<>\[\]]{1,40}>|/?(?:INST|IMG)\])|@(?=@image@@)")
 _NEEDED = {"model", "messages", "max_completion_tokens"}
-_TOGETHER = ({"logprobs", "top_logprobs"}, {"continue_final_message", "add_generation_prompt"})
+_SCORES = {"logprobs", "top_logprobs"}
+_TOGETHER = (_SCORES, {"continue_final_message", "add_generation_prompt"})
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,7 @@ class Endpoint:
     model: str
     refused: set[str] = field(default_factory=set)
     """Fields that the server has turned down by name, and that are no longer sent."""
+    most_rivals: int = RIVALS
     verified: int = 0
     """The connection's count of outages when these weights were last seen to be there."""
 
@@ -65,8 +77,37 @@ class Endpoint:
         rivals: int | None = None,
         rank: int = 0,
     ) -> Completion:
-        """`rivals` asks for log-probabilities, with that many of the likeliest tokens."""
-        aborts = 0
+        """`rivals` asks for log-probabilities, with that many of the likeliest tokens.
+
+        A working model may end a reply at once. That is believed if it does so three times, and in
+        between has words for the same pictures.
+        """
+        request = text, images, sampling, opening, rivals, rank
+        done = await self._request(*request)
+        for _ in range(2):
+            # A choice is read from a token or two, which may well be white space.
+            if done.text.strip() or (done.tokens and sampling.max_tokens <= 2):
+                break
+            await self._control(images, rank)
+            done = await self._request(*request)
+        return done
+
+    async def _control(self, images: Sequence[bytes], rank: int) -> None:
+        done = await self._request(CONTROL, images or [square("red")], Sampling(12), "", None, rank)
+        if not done.text.strip():
+            hint = ", as it does for a model that thinks unseen before it answers" * done.cut_off
+            raise Unsound(f"the server sends empty replies{hint}")
+
+    async def _request(
+        self,
+        text: str,
+        images: Sequence[bytes],
+        sampling: Sampling,
+        opening: str,
+        rivals: int | None,
+        rank: int,
+    ) -> Completion:
+        faults = 0
         while True:
             fields = self._fields(text, len(images), sampling, opening, rivals)
             sent = {key: value for key, value in fields.items() if key not in self.refused}
@@ -83,10 +124,11 @@ class Endpoint:
             except Rejected as error:
                 self._do_without(error, sent)
                 continue
-            if done := self._read(reply, as_text(opening), time.perf_counter() - began):
-                return done
-            if (aborts := aborts + 1) == ATTEMPTS:
-                raise Refused("the server broke off its reply, each time that it was asked")
+            try:
+                return self._read(reply, as_text(opening), time.perf_counter() - began)
+            except (Unsound, BrokenOff):
+                if (faults := faults + 1) == ATTEMPTS:
+                    raise
 
     def _fields(
         self, text: str, images: int, sampling: Sampling, opening: str, rivals: int | None
@@ -107,36 +149,39 @@ class Endpoint:
             "repetition_penalty": 1.0,
             "seed": sampling.seed,
             "chat_template_kwargs": {"enable_thinking": False},
+            "reasoning_effort": "none",  # The only switch that Ollama and Gemini read.
         }
         if opening:
             fields["messages"].append({"role": "assistant", "content": as_text(opening)})
             fields |= {"continue_final_message": True, "add_generation_prompt": False}
         if rivals is not None:
-            fields |= {"logprobs": True, "top_logprobs": rivals}
+            fields |= {"logprobs": True, "top_logprobs": min(rivals, self.most_rivals)}
         if sampling.schema:
             schema = {"name": sampling.schema.get("title", "reply"), "schema": sampling.schema}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         return fields
 
     def _do_without(self, error: Rejected, sent: Mapping[str, Any]) -> None:
-        """Drop the fields that the error names. Raise it if it names none."""
-        named = set(re.findall(r"\w+", error.message)) & set(sent) - _NEEDED
+        """Ask for less of what the error names. Raise it if it names nothing."""
+        words = set(re.findall(r"\w+", error.message.lower()))
+        if re.search(r"(?i)\b(reasoning|thinking|think value)\b", error.message):  # Ollama, Gemini
+            words.add("reasoning_effort")
+        named = words & set(sent) - _NEEDED
         if "max_completion_tokens" not in error.message:
             named.discard("max_tokens")  # Also named when a prompt is too long.
-        if error.status not in (400, 422) or not named:
+        if error.status not in (400, 403, 422) or not named:
             raise error
-        self.refused.update(named, *(group for group in _TOGETHER if group & named))
+        if named <= _SCORES and sent.get("top_logprobs", 0) > FEW_RIVALS:
+            self.most_rivals = FEW_RIVALS
+        else:
+            self.refused.update(named, *(group for group in _TOGETHER if group & named))
 
-    def _read(self, reply: Any, opening: str, seconds: float) -> Completion | None:
-        """None if the server broke it off, as vLLM does when it is stopped."""
+    def _read(self, reply: Any, opening: str, seconds: float) -> Completion:
         try:
             choice = reply["choices"][0]
             message, ended = choice["message"], choice.get("finish_reason")
             text = message.get("content") or ""
-            tokens = [
-                Token(token["token"], float(token["logprob"]), _rivals(token))
-                for token in (choice.get("logprobs") or {}).get("content") or ()
-            ]
+            tokens = list(map(_token, (choice.get("logprobs") or {}).get("content") or ()))
             usage = reply.get("usage") or {}
             read, written = (usage.get(f"{part}_tokens") or 0 for part in ("prompt", "completion"))
             count_tokens(read, written, seconds)
@@ -150,14 +195,24 @@ class Endpoint:
                 f"{self} left `content` empty and wrote into `{hidden[0]}`. Switch its thinking "
                 "off, or serve a model that answers at once."
             )
-        if ended in ("abort", "error"):
-            return None
+        if ended in ("abort", "error"):  # As vLLM does when it is stopped.
+            raise BrokenOff("the server broke off its reply, each time that it was asked")
         if ended == "content_filter":
             raise Refused("the server's content filter stopped the reply")
         return Completion(text, ended in ("length", "repetition"), tokens or None)
 
 
-def _rivals(token: Mapping[str, Any]) -> dict[str, float]:
+def _token(sent: Mapping[str, Any]) -> Token:
+    """A rival may have no chance, but some token has one, and none has NaN or null."""
+    listed = sent.get("top_logprobs") or ()
+    own, *values = (_number(token["logprob"]) for token in (sent, *listed))
+    possible = any(value > NO_CHANCE for value in values or [own])
+    if not (possible and math.isfinite(own) and all(value < math.inf for value in values)):
+        raise Unsound(NOT_NUMBERS)
     # Two tokens may be spelled alike. The likelier comes first, and is the one kept.
-    listed = reversed(token.get("top_logprobs") or ())
-    return {rival["token"]: float(rival["logprob"]) for rival in listed}
+    pairs = reversed(list(zip(listed, values, strict=True)))
+    return Token(sent["token"], own, {rival["token"]: max(v, NO_CHANCE) for rival, v in pairs})
+
+
+def _number(value: object) -> float:
+    return float(value) if isinstance(value, int | float) else math.nan

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 
 from askance.engines.base import Choice, Prompt, Reply, Sampling
-from askance.engines.server.abilities import RIVALS, Abilities, lacks_probabilities
-from askance.engines.server.endpoint import Completion, Endpoint, Token
+from askance.engines.server.abilities import Abilities, lacks_probabilities
+from askance.engines.server.endpoint import RIVALS, Completion, Endpoint, Token
 from askance.engines.server.pictures import Pictures
-from askance.engines.server.rejected import Rejected
+from askance.engines.server.rejected import NOT_NUMBERS, Rejected, Unsound
 
 
 class ServerEngine:
@@ -48,6 +48,8 @@ class ServerEngine:
         # For some models, the space before a digit is a token of its own.
         done = await self._complete(prompt, Sampling(1 + labels[0].isdigit()), RIVALS)
         read = [token for token in self._tokens(done) if token.text.strip()] or self._tokens(done)
+        if read and not any(token.rivals for token in read):
+            raise Unsound("the server lists no likeliest tokens")
         return read_choice(read[0].rivals if read else {}, labels)
 
     def _tokens(self, done: Completion) -> Sequence[Token]:
@@ -75,7 +77,8 @@ class ServerEngine:
         try:
             done = await send()
         except Rejected as error:
-            if error.status != 404:
+            # How vLLM and SGLang say that they have no such adapter.
+            if error.status != 404 and "never been loaded" not in error.message:
                 raise
             connection.outages += 1  # A restart too quick to notice still forgets an adapter.
             await self._recovered()
@@ -94,6 +97,8 @@ class ServerEngine:
 
 def read_choice(rivals: Mapping[str, float], labels: Sequence[str]) -> Choice:
     """A label that is not among the listed tokens gets the most that it could have had."""
+    if not all(value < math.inf for value in rivals.values()):
+        raise Unsound(NOT_NUMBERS)
     listed = {text: math.exp(min(0, value)) for text, value in rivals.items()}
     shares = dict.fromkeys(labels, 0.0)
     for text, share in listed.items():

@@ -26,6 +26,10 @@ def data_url(image: Image.Image, pixels: int) -> bytes:
     return b"data:image/jpeg;base64," + base64.b64encode(file.getbuffer())
 
 
+def square(colour: str) -> bytes:
+    return data_url(Image.new("RGB", (224, 224), colour), 224**2)
+
+
 @dataclass
 class Picture:
     encoding: Future[bytes]

@@ -4,6 +4,7 @@ from askance.engines.base import Refused
 
 ATTEMPTS = 5
 """For a request that draws an internal error or no reply, which may be its own fault."""
+NOT_NUMBERS = "the server sends log-probabilities that are not numbers (NaN, null or infinite)"
 
 
 class Rejected(Refused):
@@ -11,3 +12,11 @@ class Rejected(Refused):
         super().__init__(f"the server answered {status or 'nothing'}: {message}")
         self.status = status
         self.message = message
+
+
+class BrokenOff(Refused):
+    """A reply that the server gave up on."""
+
+
+class Unsound(Refused):
+    """Replies that no working model gives. Nothing that rests on them may be kept."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,13 +14,17 @@ from askance.engines.server import signature
 from askance.engines.server.abilities import Abilities, lacks_probabilities, probe
 from askance.engines.server.endpoint import Endpoint
 from askance.engines.server.engine import ServerEngine
+from askance.engines.server.rejected import Rejected, Unsound
 from askance.engines.server.signature import Signature
 from askance.errors import UserError
 from askance.reports.progress import say
 from askance.seeds import fingerprint
 
 if TYPE_CHECKING:
+    from askance.engines.embedded.local import Local
     from askance.engines.server.connection import Connection
+
+_FORBIDDEN = "Check --model, and what the key's account may use."
 
 
 class Served:
@@ -34,12 +38,13 @@ class Served:
         max_image_tokens: int | None,
         pixels: int | None = None,
     ) -> None:
-        self.max_image_tokens = max_image_tokens or DEFAULT_IMAGE_TOKENS
-        self.pixels = pixels or self.max_image_tokens * TOKEN_PIXELS
+        self.set_budget(max_image_tokens or DEFAULT_IMAGE_TOKENS, pixels)
+        self.budget_from: Local | None = None
+        """The weights whose default the budget is, until a run folder has had its say."""
         self.name = name if name and not probing else run_one(lambda: _listed(connection, name))
         self.endpoint = Endpoint(connection, self.name)
+        self.sign_at(self.max_image_tokens)
         with _naming(self.endpoint):
-            self._takes = [run_one(lambda: signature.take(self.endpoint, self.max_image_tokens))]
             self.abilities = run_one(lambda: probe(self.endpoint)) if probing else Abilities()
         if not self.abilities.holds_to_schema:
             self.endpoint.refused.add("response_format")
@@ -52,6 +57,15 @@ class Served:
         missing = ", ".join(ability for ability, has in lacks.items() if not has)
         say(f"Model: {self.endpoint}{f', without {missing}' if missing else ''}.")
 
+    def set_budget(self, tokens: int, pixels: int | None = None) -> None:
+        self.max_image_tokens, self.pixels = tokens, pixels or tokens * TOKEN_PIXELS
+
+    def sign_at(self, tokens: int) -> None:
+        """The weights will be known by what they say of a picture of this size."""
+        self.signed_at = tokens
+        with _naming(self.endpoint):
+            self._takes = [run_one(lambda: signature.take(self.endpoint, tokens))]
+
     def need_probabilities(self) -> None:
         if not self.abilities.probabilities:
             raise lacks_probabilities(self.endpoint)
@@ -61,9 +75,9 @@ class Served:
 
         async def look_up() -> str:
             for identity, marks in known.items():
-                if await signature.bears(self.endpoint, self.max_image_tokens, self._takes, marks):
+                if await signature.bears(self.endpoint, self.signed_at, self._takes, marks):
                     return identity
-            marks = await signature.sign(self.endpoint, self.max_image_tokens, self._takes[0])
+            marks = await signature.sign(self.endpoint, self.signed_at, self._takes[0])
             identity = f"served {fingerprint(self.name, marks)}"
             known[identity] = marks
             return identity
@@ -79,7 +93,7 @@ class Served:
 
     async def verify(self) -> None:
         with _naming(self.endpoint):
-            same = await signature.bears(self.endpoint, self.max_image_tokens, [], self.signature)
+            same = await signature.bears(self.endpoint, self.signed_at, [], self.signature)
         if not same:
             raise UserError(
                 f"{self.endpoint} came back with other weights. Serve the earlier ones to resume."
@@ -116,7 +130,8 @@ class Adapter:
         self.max_image_tokens = base.max_image_tokens
         self._base, self._folder = base, folder.resolve()
         # Named by its content, so that no cache of the server's holds another adapter's work.
-        self._endpoint = replace(base.endpoint, model=f"askance-{identity[:16]}")
+        self._served_as = f"askance-{identity[:16]}"
+        self._endpoint = replace(base.endpoint, model=self._served_as)
 
     def engine(self) -> Engine:
         return ServerEngine(self._endpoint, self._base.abilities, self._base.pixels, self._restore)
@@ -125,17 +140,31 @@ class Adapter:
         """Why the adapter cannot be used there, or None once it is seen to change the replies."""
         base = self._base
         await base.verify()
-        body = {"lora_name": self._endpoint.model, "lora_path": str(self._folder)}
         try:
-            await base.endpoint.connection.send(
-                "/load_lora_adapter", json.dumps(body | {"load_inplace": True}).encode()
-            )
-            if await signature.bears(self._endpoint, base.max_image_tokens, [], base.signature):
+            self._endpoint.model = await self._send()
+            if await signature.bears(self._endpoint, base.signed_at, [], base.signature):
                 return "it loads, but the replies stay those of the base model"
         except Refused as error:
             return str(error)
         self._endpoint.verified = base.endpoint.connection.outages
         return None
+
+    async def _send(self) -> str:
+        """Load it by vLLM's route, or else by SGLang's. Return the model to ask for."""
+        connection, route = self._endpoint.connection, "/load_lora_adapter"
+        body = {"lora_name": self._served_as, "lora_path": str(self._folder)}
+        try:
+            await connection.send(route, json.dumps(body | {"load_inplace": True}).encode())
+            return self._served_as
+        except Rejected as error:
+            if error.status != 404 or "lora" in error.message.lower():  # The route is there.
+                raise
+        try:
+            await connection.send(connection.beside(route), json.dumps(body).encode())
+        except Rejected as error:
+            if "already loaded" not in error.message:
+                raise
+        return f"{self._base.name}:{self._served_as}"
 
     async def _restore(self) -> None:
         if why := await self.load():
@@ -145,8 +174,11 @@ class Adapter:
 async def _listed(connection: "Connection", name: str | None) -> str:
     """llama.cpp answers under any name, so a mistyped one shows only against its list."""
     models: list[dict[str, Any]] = []
-    with suppress(Refused, LookupError, TypeError):  # Not every gateway has a list.
+    try:
         models = [model for model in (await connection.send("/models"))["data"] if model["id"]]
+    except (Refused, LookupError, TypeError) as error:  # Not every gateway has a list.
+        if not name and _is_forbidden(error):
+            raise UserError(f"{connection.url} lists no models: {error}. {_FORBIDDEN}") from None
     names = [str(model["id"]) for model in models]
     spellings = {*names, *(alias for model in models for alias in model.get("aliases") or ())}
     if name and (not names or spellings & {name, f"{name}:latest", f"models/{name}"}):
@@ -163,7 +195,15 @@ def _naming(endpoint: Endpoint) -> Iterator[None]:
     try:
         yield
     except Refused as error:
-        raise UserError(
-            f"{endpoint} cannot be used: {error}. Check the address and --model, and that the "
-            "model takes images of --max-image-tokens."
-        ) from None
+        advice = (
+            "Check the address and --model, and that the model takes images of --max-image-tokens."
+        )
+        if isinstance(error, Unsound):
+            advice = "Put the server right, then run the same command again."
+        elif _is_forbidden(error):
+            advice = _FORBIDDEN
+        raise UserError(f"{endpoint} cannot be used: {error}. {advice}") from None
+
+
+def _is_forbidden(error: Exception) -> bool:
+    return isinstance(error, Rejected) and error.status == 403

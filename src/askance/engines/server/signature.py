@@ -9,8 +9,7 @@ from PIL import Image
 
 from askance.engines.base import Sampling
 from askance.engines.hosts import TOKEN_PIXELS
-from askance.engines.server.abilities import RIVALS
-from askance.engines.server.endpoint import Endpoint
+from askance.engines.server.endpoint import RIVALS, Endpoint
 from askance.engines.server.pictures import data_url
 
 NOISE = 0.35
