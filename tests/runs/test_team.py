@@ -1,13 +1,16 @@
 """Roles, and `evolve` beside a server."""
 
 import json
+from contextlib import closing
 from itertools import count
 
 import pytest
+from mock_server import decode
 from scripted import Scripted
 
 import askance
 from askance.engines.embedded.sources import read_card
+from askance.runs.store import Store
 from askance.training import loop
 
 SHORT = {"recipe": "paper", "per_image": 1, "limit": 3}
@@ -157,3 +160,43 @@ def test_server_and_trainer_take_turns(serve, evolve, monkeypatch):
     assert server.events == ["wake_up", *turn, "load", *turn]
     with pytest.raises(askance.UserError, match="--enable-sleep-mode"):
         evolve(serve(adapters=None), take_turns=True)
+
+
+def test_sglang_gets_the_adapter_by_its_own_route_and_name(serve, evolve, script):
+    numbers = count()
+
+    def forget(body):
+        if body["model"] != "served" and "response_format" in body and not next(numbers):
+            server.loaded.clear()
+
+    server = serve(sglang=True, trouble=forget)
+    assert evolve(server).rounds[1].kept and server.events == ["load", "load"]
+    [adapter] = server.loaded
+    assert set(proposers(server)) == {"served", f"served:{adapter}"}
+    server.requests.clear()
+    evolve(server, limit=4)  # The server holds that adapter already, or is given a new one.
+    assert any(model.startswith("served:") for model in proposers(server))
+
+
+def test_evolve_goes_on_from_ask_at_the_budget_that_it_had(
+    serve, pictures, tmp_path, small, script
+):
+    def size_matters(body):
+        *images, _ = body["messages"][0]["content"]
+        if images and body.get("max_tokens") == 8:
+            return {"message": {"content": str(decode(images[0]["image_url"]["url"]).width)}}
+
+    server, out = serve(trouble=size_matters), tmp_path / "run"
+    options = SHORT | {"server": server.url, "limit": 1}
+    askance.ask(pictures, out, **options)
+    with closing(Store(out)) as store:
+        assert store.note("work")["the model's max_image_tokens"] == 1024
+    options |= {"weights": small["model"], "rounds": 1}
+    with pytest.raises(askance.UserError, match="max_image_tokens was 1024 and is now 20"):
+        askance.evolve(pictures, out, max_image_tokens=20, **options)
+    server.requests.clear()
+    for _ in range(2):
+        summary = askance.evolve(pictures, out, **options)
+        assert summary.images_asked == 0 and not proposers(server)
+    assert summary.settings["max_image_tokens"] == read_card(out / "model")["max_image_tokens"]
+    assert summary.settings["max_image_tokens"] == 1024

@@ -9,7 +9,7 @@ from askance import disk
 from askance.engines.hosts import Host
 from askance.runs.identity import hold_to
 from askance.runs.store import Store
-from askance.runs.team import recognise
+from askance.runs.team import keep_budget, recognise
 
 
 @contextmanager
@@ -25,8 +25,10 @@ def session(
             store.reset()
         held = dict(work)
         for part, host in models.items():
+            budget = f"the {part}'s max_image_tokens"
+            keep_budget(host, (store.note("work") or {}).get(budget))
             recognise(host, store)
             held[f"the {part}'s weights"] = host.identity
-            held[f"the {part}'s max_image_tokens"] = host.max_image_tokens
+            held[budget] = host.max_image_tokens
         hold_to(store, "work", held)
         yield store

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from askance.engines.concurrency import run_one
-from askance.engines.hosts import Host, Roles
+from askance.engines.hosts import BENCHMARK_IMAGE_TOKENS, DEFAULT_IMAGE_TOKENS, Host, Roles
 from askance.engines.remembered import Memory, Remembered, passing_memory
 from askance.engines.server.served import Adapter, Served, switch
 from askance.errors import UserError
@@ -80,6 +80,7 @@ class Team:
             run_one(lambda: switch(connection, "/wake_up"))
         budget = local.max_image_tokens, local.pixels
         served = Served(connection, settings.model, settings.probe, *budget)
+        served.budget_from = None if settings.max_image_tokens else local
         self._hosts[self._main(settings.model)] = served
         return served
 
@@ -107,15 +108,21 @@ class Team:
             return self._open(role)
         return contenders[0] if contenders else self.base
 
-    def contenders(self, models: Sequence[str | None]) -> list[Host]:
-        """Models to compare. A base and the model trained from it get the same pixel budget."""
+    def contenders(self, models: Sequence[str | None], public: bool = False) -> list[Host]:
+        """Models to compare, all at one pixel budget. `public` is for a published benchmark."""
+        named = self._settings.max_image_tokens
         if self._settings.server:
-            return [self._open(self._main(model)) for model in models]
-        found = [_local(model, self._settings.max_image_tokens) for model in models]
-        trained_at = {parent: local.max_image_tokens for local in found for parent in local.parents}
-        for local in found:
-            if not local.source.max_image_tokens:
-                local.max_image_tokens = trained_at.get(local.identity, local.max_image_tokens)
+            served = [self._open(self._main(model)) for model in models]
+            for host in served:
+                if public and not named and isinstance(host, Served):
+                    host.set_budget(BENCHMARK_IMAGE_TOKENS)
+            return served
+        found = [_local(model, named) for model in models]
+        if found and not named:
+            tokens = _shared_budget(found, public)
+            for local in found:
+                if local.max_image_tokens != tokens:
+                    local.set_budget(tokens)
         hosts: list[Host] = []
         for local in found:  # An adapter shares the weights and the vision cache of its base.
             base = local.source.base and local.source.base.identity, local.max_image_tokens
@@ -198,6 +205,37 @@ class Team:
         source = self._settings if role.server == self._settings.server else role
         fresh = Connection(role.server, role.api_key_env or source.api_key_env, source.concurrency)
         return self._connections.setdefault(f"{role.server} {role.api_key_env}", fresh)
+
+
+def _shared_budget(models: Sequence["Local"], public: bool) -> int:
+    """The largest of several, so that no model is shown less than it is used to. But a benchmark's
+    usual budget is the most that a model takes, so of those it is the smallest."""
+    if trained := {tokens for local in models if (tokens := local.source.max_image_tokens)}:
+        budgets, choose, whose = trained, max, "were trained at"
+    elif public:
+        budgets, choose, whose = {m.benchmark_tokens for m in models}, min, "are usually scored at"
+    else:
+        budgets, choose, whose = {m.max_image_tokens for m in models}, max, "default to"
+    if len(budgets) > 1:
+        say(
+            f"The models {whose} {' and '.join(map(str, sorted(budgets)))} tokens an image. All "
+            f"are compared at {choose(budgets)}; --max-image-tokens sets another budget.",
+            "yellow",
+        )
+    return choose(budgets)
+
+
+def keep_budget(host: Host, earlier: int | None) -> None:
+    """`ask` has no weights beside a server, and so takes the general default. An `evolve` that goes
+    on from it keeps that, in training too, whatever the weights' own default is."""
+    if not (isinstance(host, Served) and (local := host.budget_from)):
+        return
+    host.budget_from = None
+    if earlier == DEFAULT_IMAGE_TOKENS != host.max_image_tokens:
+        say(f"The run was begun at {earlier} tokens an image, and training keeps to that.")
+        local.set_budget(earlier)
+        host.set_budget(local.max_image_tokens, local.pixels)
+        host.sign_at(local.max_image_tokens)
 
 
 def _weights(host: Host | None) -> Any:

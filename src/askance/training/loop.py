@@ -1,6 +1,7 @@
 """Section 3.4: the training loop, resume included."""
 
 import time
+import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -30,6 +31,10 @@ WORK_PER_SAVE = 40
 """Train this many times as long as the last checkpoint took before writing the next."""
 
 
+@hardware.within_memory(
+    "Training ran out of memory. Free some, or choose a smaller --model or --max-image-tokens, or "
+    "--tuning lora. Finished work is safe."
+)
 def fit(
     model: Model,
     examples: Sequence[Example],
@@ -58,12 +63,8 @@ def fit(
     ).lr_lambdas[0]
     device, dtype = model.network.device, model.network.dtype
 
-    losses: list[float] = []
-    if (out / CHECKPOINT).exists():
-        state = torch.load(out / CHECKPOINT, map_location=device)
-        student.network.load_state_dict(state["weights"], strict=False)
-        optimizer.load_state_dict(state["optimizer"])
-        losses = state["losses"]
+    checkpoint = out / CHECKPOINT
+    losses = _resume(checkpoint, student.network, optimizer) if checkpoint.exists() else []
     optimizer = accelerator.prepare(optimizer)
 
     next_save = 0.0
@@ -113,6 +114,26 @@ def fit(
     facts = {"max_image_tokens": model.max_image_tokens, "steps": len(losses), "loss": ends}
     disk.write_json(out / CARD, {**card, **facts})
     disk.remove(out / CHECKPOINT)
+
+
+def _resume(checkpoint: Path, network: Any, optimizer: torch.optim.Optimizer) -> list[float]:
+    """Put the weights and the optimizer back, and return the losses so far."""
+    try:
+        with zipfile.ZipFile(checkpoint) as archive:  # torch writes checksums, but reads none.
+            if part := archive.testzip():
+                raise ValueError(f"{part} fails its checksum")
+        state = torch.load(checkpoint, map_location=network.device)
+        network.load_state_dict(state["weights"], strict=False)
+        optimizer.load_state_dict(state["optimizer"])
+        return list(state["losses"])
+    except Exception as error:  # Unpickling may raise anything.
+        if hardware.is_out_of_memory(error):
+            raise
+        cause = str(error).partition("\n")[0][:200]
+        raise UserError(
+            f"{checkpoint} is damaged ({cause}). Delete it, and the same command trains this "
+            "model from its start."
+        ) from None
 
 
 def _pool(accelerator: Any, learning: list[torch.nn.Parameter], loss: float) -> float:

@@ -9,6 +9,7 @@ import peft
 import torch
 
 from askance.engines.embedded import hardware
+from askance.engines.embedded.adapters import load_adapter
 from askance.engines.embedded.model import Model
 from askance.settings import Training
 from askance.training.loss import PASS_TEXT_TOKENS
@@ -19,16 +20,14 @@ def trainable(model: Model, training: Training) -> tuple[Model, Any]:
     if training.tuning == "full":
         network = copy.deepcopy(model.bare)
         if model.source.base:
-            network = peft.PeftModel.from_pretrained(
-                network, model.source.folder
-            ).merge_and_unload()
+            network = load_adapter(network, model.source.folder).merge_and_unload()
         for part in (network.get_decoder(), network.get_output_embeddings()):
             # In bfloat16, an update at these rates is smaller than a weight's last bit.
             part.float().requires_grad_(True)
         return replace(model, network=network), network
     twin = model.twin()
     if model.source.base:
-        adapted = peft.PeftModel.from_pretrained(twin, model.source.folder, is_trainable=True)
+        adapted = load_adapter(twin, model.source.folder, trainable=True)
     else:
         torch.manual_seed(training.seed)
         adapted = peft.get_peft_model(twin, lora_config(twin, training.lora_rank))

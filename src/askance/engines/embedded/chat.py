@@ -83,4 +83,10 @@ class Chat:
         turns = [{"role": "user", "content": parts}]
         if reply:
             turns.append({"role": "assistant", "content": [{"type": "text", "text": reply}]})
-        return str(self.processor.apply_chat_template(turns, add_generation_prompt=not reply))
+        text = str(
+            self.processor.apply_chat_template(
+                turns, add_generation_prompt=not reply, enable_thinking=False
+            )
+        )
+        # A template with no such switch opens the reasoning itself, so it is closed here.
+        return f"{text}\n</think>\n\n" if text.rstrip().endswith("<think>") else text

@@ -114,9 +114,15 @@ class Ballot:
 Job = Draft | Ballot
 
 
+class NotNumbers(ArithmeticError):
+    """Logits that give no probabilities."""
+
+
 def advance(jobs: Sequence[Job], logits: torch.Tensor) -> list[list[int]]:
     """Give each job its row of logits; return the tokens that each has gained."""
     logits = logits.float()
+    if not logits.amax(dim=-1).isfinite().all():  # One NaN makes its row's greatest NaN.
+        raise NotNumbers
     gained: list[list[int]] = [[] for _ in jobs]
     ballots = {row: job for row, job in enumerate(jobs) if isinstance(job, Ballot)}
     drafts = {row: job for row, job in enumerate(jobs) if isinstance(job, Draft)}

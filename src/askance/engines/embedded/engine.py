@@ -5,10 +5,9 @@ from collections import deque
 from collections.abc import Sequence
 from typing import cast
 
-import torch
-
 from askance.engines.base import Choice, Prompt, Reply, Sampling, count_tokens
-from askance.engines.embedded.decoding import Ballot, Draft, Job
+from askance.engines.embedded import hardware
+from askance.engines.embedded.decoding import Ballot, Draft, Job, NotNumbers
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.packed import PackedRunner
 from askance.engines.embedded.plain import PlainRunner
@@ -20,7 +19,7 @@ QUIET_TURNS = 16
 
 class EmbeddedEngine:
     def __init__(self, model: Model, cache_tokens: int | None = None) -> None:
-        self._chat = model.chat
+        self._chat, self._name = model.chat, model.source.name
         self.runner = PackedRunner(model, cache_tokens) if model.vision else PlainRunner(model)
         self.width = self.runner.width
         self._waiting: deque[Job] = deque()
@@ -57,9 +56,15 @@ class EmbeddedEngine:
                         future.set_result(None)
         except Exception as error:
             self._failure = error
-            if isinstance(error, torch.OutOfMemoryError):
+            # Not one image's fault alone: a pass and the attention cache are shared.
+            if isinstance(error, NotNumbers):
                 self._failure = UserError(
-                    "The GPU has no room for even one request. Free some of its memory, or choose "
+                    f"{self._name} gives NaN in place of probabilities, so its weights may be "
+                    "damaged. Fetch or train it again. Finished work is safe."
+                )
+            elif hardware.is_out_of_memory(error):
+                self._failure = UserError(
+                    "The memory has no room for even one request. Free some of it, or choose "
                     "a smaller --model or --max-image-tokens. Finished work is safe."
                 )
             for future in self._futures.values():

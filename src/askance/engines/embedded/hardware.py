@@ -4,9 +4,13 @@ import ctypes
 import gc
 import itertools
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psutil
 import torch
+
+from askance.errors import UserError
 
 SMALL_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 LARGE_MODEL = "Qwen/Qwen3-VL-4B-Instruct"
@@ -63,6 +67,24 @@ def free_memory(device: torch.device) -> int:
         torch.cuda.empty_cache()
         return torch.cuda.mem_get_info(device)[0]
     return int(psutil.virtual_memory().available)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has an error of its own for it. The CPU and Apple's GPU say it in words."""
+    worded = isinstance(error, RuntimeError) and any(
+        words in str(error) for words in ("allocate memory", "out of memory")
+    )
+    return worded or isinstance(error, torch.OutOfMemoryError | MemoryError)
+
+
+@contextmanager
+def within_memory(message: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise UserError(message) from None
+        raise
 
 
 def default_model() -> str:

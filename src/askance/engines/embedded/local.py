@@ -9,8 +9,9 @@ from askance.engines.base import Engine
 from askance.engines.embedded import hardware
 from askance.engines.embedded.engine import EmbeddedEngine
 from askance.engines.embedded.model import Model, load_processor
-from askance.engines.embedded.sources import found_here, locate, read_card
-from askance.engines.embedded.vision import pixels_in, set_pixel_budget
+from askance.engines.embedded.precision import is_fp8
+from askance.engines.embedded.sources import found_here, locate
+from askance.engines.embedded.vision import benchmark_tokens, pixels_in, set_pixel_budget
 from askance.reports.progress import say
 
 
@@ -18,21 +19,18 @@ class Local:
     def __init__(self, name: str | Path | None, max_image_tokens: int | None) -> None:
         self.source = locate(name or hardware.default_model())
         self.name, self.identity = self.source.name, self.source.identity
-        asked, processor = (
-            max_image_tokens or self.source.max_image_tokens,
-            load_processor(self.source),
-        )
-        self.max_image_tokens = set_pixel_budget(processor, asked)
+        is_fp8(self.source.base or self.source)  # Refuses other quantized weights before any work.
+        self.set_budget(max_image_tokens or self.source.max_image_tokens)
+
+    def set_budget(self, tokens: int | None) -> None:
+        """Before the model is loaded. None is the default for its kind."""
+        processor = load_processor(self.source)
+        self.benchmark_tokens = benchmark_tokens(processor)
+        self.max_image_tokens = set_pixel_budget(processor, tokens)
         self.pixels = pixels_in(processor, self.max_image_tokens)
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in self.__dict__.items() if key != "_base"}
-
-    @property
-    def parents(self) -> list[str]:
-        """The identities of the weights that these were trained from."""
-        parent, base = read_card(self.source.folder).get("trained_from"), self.source.base
-        return ([parent["identity"]] if parent else []) + ([base.identity] if base else [])
 
     def unload(self) -> None:
         self.__dict__.pop("_base", None)

@@ -12,8 +12,10 @@ from safetensors import SafetensorError
 
 from askance.engines.base import Prompt
 from askance.engines.embedded import attention, cpu_kernels, hardware, windows
+from askance.engines.embedded.adapters import load_adapter
 from askance.engines.embedded.chat import Chat
-from askance.engines.embedded.sources import Source
+from askance.engines.embedded.precision import is_fp8, loaded_bytes
+from askance.engines.embedded.sources import Source, damaged
 from askance.engines.embedded.tree import Piece, Stretch
 from askance.engines.embedded.vision import Vision, holds_budget, pixels_in, set_pixel_budget
 from askance.engines.hosts import TOKEN_PIXELS
@@ -65,9 +67,7 @@ class Model:
     def tuned(self, source: Source) -> "Model":
         """A model trained from this one. The frozen vision tower's cache is shared with it."""
         if source.base:
-            import peft  # A second to import, and `ask` has no use for it.
-
-            network = peft.PeftModel.from_pretrained(self.twin(), source.folder).get_base_model()
+            network = load_adapter(self.twin(), source.folder).get_base_model()
             return replace(self, source=source, network=network)
         network = load_network(source, self.network.device, self.network.dtype)
         _prepare(network)
@@ -178,15 +178,29 @@ def load_processor(source: Source) -> Any:
 
 def load_network(source: Source, device: torch.device, dtype: torch.dtype | str) -> Any:
     transformers.utils.logging.disable_progress_bar()
+    # Left as they are, FP8 layers download their kernels from the hub.
+    widen = {"quantization_config": transformers.FineGrainedFP8Config(dequantize=True)}
     try:
-        network = transformers.AutoModelForImageTextToText.from_pretrained(
-            source.folder,
-            dtype=dtype,
-            device_map=device,
-            trust_remote_code=False,
-            use_kernels=False,  # Or on a GPU it downloads code from the hub and runs it.
+        needed, free = loaded_bytes(source, dtype), hardware.free_memory(device)
+        too_large = (
+            f"{source.name} does not fit in memory: its weights take {needed / 1e9:.1f} GB, and "
+            f"{free / 1e9:.1f} GB are free ({device.type}). Free some, choose a smaller --model, "
+            "or serve it elsewhere and pass --server."
         )
-    except (ValueError, SafetensorError) as error:
+        if needed > free:  # On a CPU no error would come: the system kills the process.
+            raise UserError(too_large)
+        with hardware.within_memory(too_large):
+            network = transformers.AutoModelForImageTextToText.from_pretrained(
+                source.folder,
+                dtype=dtype,
+                device_map=device,
+                trust_remote_code=False,
+                use_kernels=False,  # Or on a GPU it downloads code from the hub and runs it.
+                **(widen if is_fp8(source) else {}),
+            )
+    except SafetensorError as error:
+        raise damaged(f"A weights file of {source.name}", error) from None
+    except (ValueError, OSError) as error:
         raise UserError(
             f"{source.name} is not an image-text model that transformers can load "
             f"({str(error).splitlines()[0]}). Try {hardware.SMALL_MODEL}."

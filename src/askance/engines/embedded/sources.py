@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub
+from pydantic import BaseModel, PositiveInt, ValidationError
+from safetensors import SafetensorError, safe_open
 
 from askance.errors import UserError
 from askance.seeds import fingerprint
@@ -15,6 +17,23 @@ from askance.seeds import fingerprint
 CARD = "askance.json"
 """In every model folder that askance writes: the pixel budget and the lineage."""
 _NEEDED = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+
+
+class _Parent(BaseModel, strict=True):
+    name: str
+    identity: str
+
+
+class _Card(BaseModel, strict=True):
+    """What is relied on. A merged copy of someone else's model has none of it."""
+
+    max_image_tokens: PositiveInt | None = None
+    trained_from: _Parent | None = None
+
+
+class _AdapterConfig(BaseModel, strict=True):
+    base_model_name_or_path: str
+    peft_type: str
 
 
 @dataclass(frozen=True)
@@ -45,10 +64,11 @@ def locate(name: str | Path, trained_from: Source | None = None) -> Source:
         advice = f"Pass {inner}." if inner.is_dir() else "Pass a hub id or a saved model's folder."
         raise UserError(f"{name} holds no model (a config and .safetensors weights). {advice}")
     base = None
-    if adapter.exists() and trained_from:
-        base = trained_from.base or trained_from
-    elif adapter.exists():
-        base = locate(json.loads(adapter.read_bytes())["base_model_name_or_path"])
+    if adapter.exists():
+        named = read_json(adapter, _AdapterConfig)["base_model_name_or_path"]
+        for file in weights:
+            _check_whole(file)
+        base = (trained_from.base or trained_from) if trained_from else locate(named)
     return Source(
         name=str(name),
         folder=folder,
@@ -70,7 +90,41 @@ def found_here(source: Source) -> Source:
 
 def read_card(folder: Path) -> dict[str, Any]:
     """Empty unless the folder holds a whole model that askance trained."""
-    return dict(json.loads((folder / CARD).read_bytes())) if (folder / CARD).exists() else {}
+    return read_json(folder / CARD, _Card) if (folder / CARD).exists() else {}
+
+
+def read_json(path: Path, shape: type[BaseModel] | None = None) -> dict[str, Any]:
+    """The object in one of a model's files."""
+    try:
+        found = json.loads(path.read_bytes())
+        if not isinstance(found, dict):
+            raise ValueError("it holds no JSON object")
+        if shape:
+            shape.model_validate(found)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise damaged(path, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except ValueError as error:
+        raise damaged(path, error) from None
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    return found
+
+
+def damaged(what: Path | str, cause: Exception | str) -> UserError:
+    return UserError(
+        f"{what} is damaged ({' '.join(str(cause).split())[:200]}). Restore it from a copy, or "
+        "remove the model's folder and fetch or train the model again."
+    )
+
+
+def _check_whole(weights: Path) -> None:
+    """The header says how long the file must be."""
+    try:
+        with safe_open(weights, "numpy"):
+            pass
+    except (SafetensorError, OSError) as error:
+        raise damaged(weights, error) from None
 
 
 def _download(name: str) -> Path:

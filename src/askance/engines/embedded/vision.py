@@ -12,7 +12,7 @@ from torch.nn.attention import sdpa_kernel
 
 from askance.engines.embedded.attention import KERNELS
 from askance.engines.embedded.features import Encoded, Features
-from askance.engines.hosts import DEFAULT_IMAGE_TOKENS, TOKEN_PIXELS
+from askance.engines.hosts import BENCHMARK_IMAGE_TOKENS, DEFAULT_IMAGE_TOKENS, TOKEN_PIXELS
 from askance.errors import UserError
 from askance.images.views import View
 
@@ -36,6 +36,16 @@ def pixels_in(processor: Any, tokens: int) -> int:
     if _is_tiled(images):
         return int(images.size["longest_edge"]) ** 2
     return int(images.size["longest_edge"]) if _is_gridded(images) else tokens * TOKEN_PIXELS
+
+
+def benchmark_tokens(processor: Any) -> int:
+    """The budget behind published scores. It is read from a processor as it was loaded."""
+    images = processor.image_processor
+    if not _is_tiled(images):
+        return BENCHMARK_IMAGE_TOKENS
+    across = math.ceil(images.size["longest_edge"] / images.max_image_size["longest_edge"])
+    tiles = 1 + across**2 if images.do_image_splitting and across > 1 else 1
+    return int(tiles * processor.image_seq_len)
 
 
 def set_pixel_budget(processor: Any, tokens: int | None) -> int:
