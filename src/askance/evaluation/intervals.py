@@ -1,9 +1,15 @@
-"""Means and paired differences with 95% intervals. Questions on one image are not independent."""
+"""Means and paired differences with 95% intervals. Questions on one image are not independent.
+
+Each end is found as if there had been one more image, with the most extreme score possible on that
+side (Gaffke's bound, with a beta distribution fitted to it). So images that all agree by luck do
+not make an interval narrow. With one right-or-wrong row an image, it is Clopper and Pearson's.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
+from numpy.typing import NDArray
+from scipy.special import betaincinv
 
 from askance.results import Comparison, Estimate
 
@@ -13,18 +19,27 @@ Weights = Sequence[float] | None
 def estimate(
     values: Sequence[float], images: Sequence[object], least: float = 0, weights: Weights = None
 ) -> Estimate:
-    """The mean of values between `least` and 1, with a standard error clustered by image."""
-    scores = np.asarray(values, dtype=float)
-    shares = np.ones(len(scores)) if weights is None else np.asarray(weights) / np.mean(weights)
+    """The mean of values between `least` and 1, with an interval clustered by image."""
+    scores, span = np.asarray(values, dtype=float), 1 - least
+    shares = np.ones(len(scores)) if weights is None else np.asarray(weights, dtype=float)
     cluster = np.unique([str(image) for image in images], return_inverse=True)[1]
-    mean, count = float(np.average(scores, weights=weights)), int(cluster.max()) + 1
-    if count < 2:
-        return Estimate(mean, least, 1.0)
-    residuals = np.bincount(cluster, (scores - mean) * shares)
-    error = np.sqrt((residuals**2).sum() * count / (count - 1)) / len(scores)
-    # Images that all agree by luck would give no width at all. Allow for half a row's worth.
-    reach = float(stdtrit(count - 1, 0.975) * max(error, 0.5 / len(scores)))
-    return Estimate(mean, max(least, mean - reach), min(1.0, mean + reach))
+    sizes = np.bincount(cluster, shares)
+    means = ((np.bincount(cluster, scores * shares) / sizes - least) / span).clip(0, 1)
+    low, high = 1 - _upper(1 - means, sizes), _upper(means, sizes)
+    mean = float(np.average(scores, weights=weights))
+    return Estimate(mean, min(mean, least + span * low), max(mean, least + span * high))
+
+
+def _upper(means: NDArray[np.float64], sizes: NDArray[np.float64]) -> float:
+    # The further image is as large as the one that a random row belongs to.
+    means, sizes = np.append(means, 1), np.append(sizes, np.average(sizes, weights=sizes))
+    shares, count = sizes / sizes.sum(), len(sizes)
+    centre = float(shares @ means)
+    variance = float(shares**2 @ (means - centre) ** 2) * count / (count + 1)
+    if variance < 1e-18:
+        return 1.0
+    mass = max(centre * (1 - centre) / variance - 1, 1e-9)
+    return float(betaincinv(centre * mass, (1 - centre) * mass, 0.975))
 
 
 def compare(
