@@ -1,4 +1,4 @@
-"""Which images show one scene: copies, re-saves and burst frames."""
+"""Which images show one scene: copies, re-saves, mirror images and burst frames."""
 
 from collections.abc import Sequence
 
@@ -17,6 +17,8 @@ comparing every pair."""
 NEIGHBOURS = 16
 _FREQUENCY = np.hypot(*np.mgrid[:6, :6]).ravel()
 _RISING = np.argsort(_FREQUENCY, kind="stable")[1:]
+_MIRRORED = ((-1) ** np.mgrid[:6, :6][1]).ravel()[_RISING].astype(np.float32)
+"""A mirror turns the sign of the patterns that are odd from left to right."""
 
 
 def likeness(image: Image.Image) -> str:
@@ -37,9 +39,11 @@ def scenes(likenesses: Sequence[str], together: Sequence[str] | None = None) -> 
     distinct, everyone = distinct.astype(np.float32), np.arange(len(points))
     links = [(everyone, first[origin])]
     ranks = range(1, min(NEIGHBOURS, len(distinct)) + 1)
-    for nearest in KDTree(distinct[:, :COARSE]).query(distinct[:, :COARSE], ranks)[1].T:
-        near = np.linalg.norm(distinct - distinct[nearest], axis=1) < NEAR
-        links.append((first[near], first[nearest[near]]))
+    tree = KDTree(distinct[:, :COARSE])
+    for shown in (distinct, distinct * _MIRRORED):
+        for nearest in tree.query(shown[:, :COARSE], ranks)[1].T:
+            near = np.linalg.norm(shown - distinct[nearest], axis=1) < NEAR
+            links.append((first[near], first[nearest[near]]))
     if together:
         _, first, origin = np.unique(together, return_index=True, return_inverse=True)
         links.append((everyone, first[origin]))
