@@ -17,6 +17,7 @@ from askance.options import (
     StudyOptions,
     TrainOptions,
     each,
+    expanded,
 )
 from askance.results import ModelScores, Preview, QuestionScores, Review, Study, Summary
 
@@ -32,6 +33,10 @@ def _settings(options: Mapping[str, Any]) -> "Settings":
     return resolve(options)
 
 
+def _optional(path: str | Path | None) -> str | None:
+    return expanded(path) if path else None
+
+
 def ask(images: Images, out: str | Path, **options: Unpack[AskOptions]) -> Summary:
     """Write one round of checked questions about a folder of images, without training.
 
@@ -42,7 +47,7 @@ def ask(images: Images, out: str | Path, **options: Unpack[AskOptions]) -> Summa
     settings = _settings(options)
     from askance.commands.run import run
 
-    return run(images, Path(out), settings, rounds=None)
+    return run(images, Path(expanded(out)), settings, rounds=None)
 
 
 def preview(images: Images, **options: Unpack[AskOptions]) -> Preview:
@@ -66,7 +71,7 @@ def evolve(
     settings = _settings(options)
     from askance.commands.run import run
 
-    return run(images, Path(out), settings, rounds)
+    return run(images, Path(expanded(out)), settings, rounds)
 
 
 def check(qa: str | Path, out: str | Path, **options: Unpack[Options]) -> list[dict[str, Any]]:
@@ -79,7 +84,7 @@ def check(qa: str | Path, out: str | Path, **options: Unpack[Options]) -> list[d
     settings = _settings(options)
     from askance.commands.check import check
 
-    return check(qa, Path(out), settings)
+    return check(expanded(qa), Path(expanded(out)), settings)
 
 
 def train(qa: str | Path, out: str | Path, **options: Unpack[TrainOptions]) -> Path:
@@ -93,7 +98,7 @@ def train(qa: str | Path, out: str | Path, **options: Unpack[TrainOptions]) -> P
     settings = _settings(options)
     from askance.commands.train import train
 
-    return train(qa, Path(out), settings)
+    return train(expanded(qa), Path(expanded(out)), settings)
 
 
 def eval_answers(
@@ -110,7 +115,7 @@ def eval_answers(
     settings = _settings(options)
     from askance.commands.eval_answers import eval_answers
 
-    return eval_answers(bench, Path(out), settings, each(model))
+    return eval_answers(expanded(bench), Path(expanded(out)), settings, each(model))
 
 
 def eval_questions(
@@ -134,7 +139,9 @@ def eval_questions(
     settings = _settings(options)
     from askance.commands.eval_questions import eval_questions
 
-    return eval_questions(images, Path(out), settings, each(model), each(questions), ratings)
+    return eval_questions(
+        images, Path(expanded(out)), settings, each(model), each(questions), _optional(ratings)
+    )
 
 
 def study(
@@ -166,8 +173,18 @@ def study(
     _settings(options)
     from askance.commands.study import Plan, study
 
-    plan = Plan(name, rounds, eval_images, eval_limit, each(benchmark), labelled, ratings)
-    return study(plan, images, Path(out), lambda **changes: _settings({**options, **changes}))
+    plan = Plan(
+        name,
+        rounds,
+        eval_images,
+        eval_limit,
+        each(benchmark),
+        _optional(labelled),
+        _optional(ratings),
+    )
+    return study(
+        plan, images, Path(expanded(out)), lambda **changes: _settings({**options, **changes})
+    )
 
 
 def review(
@@ -189,7 +206,7 @@ def review(
     settings = _settings(options)
     from askance.commands.review import review
 
-    return review(Path(run), settings, port if serve else None, ratings)
+    return review(Path(expanded(run)), settings, port if serve else None, _optional(ratings))
 
 
 def export(
@@ -215,4 +232,4 @@ def export(
     settings = _settings({**options, "formats": formats})
     from askance.commands.export import export
 
-    return export(Path(run), format, Path(out), settings, drills)
+    return export(Path(expanded(run)), format, Path(expanded(out)), settings, drills)

@@ -1,5 +1,6 @@
 """The settings that are also keyword arguments and flags. `settings.Settings` has them all."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
@@ -11,8 +12,13 @@ Several = Sequence[str | Path] | Path
 Images = Several
 
 
+def expanded(name: str | Path) -> str:
+    """With `~` as a shell reads it. Unlike a `Path`, it leaves a served name or a glob as it is."""
+    return os.path.expanduser(name)  # noqa: PTH111
+
+
 def each(named: Several) -> list[str]:
-    return [str(name) for name in ([named] if isinstance(named, str | Path) else named)]
+    return list(map(expanded, [named] if isinstance(named, str | Path) else named))
 
 
 class CommonOptions(TypedDict, total=False):
@@ -24,7 +30,8 @@ class CommonOptions(TypedDict, total=False):
         int,
         Parameter(
             help="The pixel budget for asking, training and evaluation. By default 1,024; for "
-            "SmolVLM one tile; for a model that askance trained, its own."
+            "SmolVLM one tile; for a model that askance trained, its own; on a public benchmark, "
+            "its usual one."
         ),
     ]
     image_root: Annotated[
@@ -129,6 +136,9 @@ class AskOptions(Options, total=False):
             help="What stays on one side of that split: near-duplicates (the default), or whole "
             "subfolders."
         ),
+    ]
+    without_missing: Annotated[
+        bool, Parameter(help="Resume a run whose images are partly gone, without their rows.")
     ]
     rewrite: Annotated[
         bool, Parameter(help="Rewrite proposals into harder questions. On by default.")

@@ -69,6 +69,11 @@ class Tally:
     through: int
     total: int
 
+    def __str__(self) -> str:
+        if not self.total:
+            return "untested, since none could be planted"
+        return f"{self.through} of {self.total} got through"
+
 
 @dataclass(frozen=True)
 class SelfTest:

@@ -21,6 +21,7 @@ from pydantic import (
 )
 
 from askance.errors import UserError
+from askance.options import expanded
 
 CheckName = Literal["form", "premises", "answer", "views", "blind", "harder", "overlap", "review"]
 
@@ -115,6 +116,8 @@ class Settings(Training):
     """Where a table's relative paths start, if not beside it."""
     held_out: Annotated[float, Field(ge=0, lt=1)] = 0.1
     split: Literal["scene", "subfolder"] = "scene"
+    without_missing: bool = False
+    """Whether a run may go on when images that it has rows for are gone."""
     benchmark: str | None = None
     focus: Annotated[str, Field(max_length=500)] | None = None
     examples: str | None = None
@@ -181,8 +184,9 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     """The recipe's values, overridden by the config file's, overridden by the options."""
     given = {key: value for key, value in options.items() if value is not None}
     if config := given.pop("config", None):
-        given = _read_config(Path(config)) | given
+        given = _read_config(Path(expanded(config))) | given
     given = {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
+    given |= {key: expanded(given[key]) for key in _PATHS if isinstance(given.get(key), str)}
     for role in ("judge", "teacher"):
         _name_role(role, given)
     if given.get("tuning") == "full":
@@ -221,12 +225,9 @@ def _read_config(path: Path) -> dict[str, Any]:
     for table in (values, *(roles.values() if isinstance(roles, dict) else ())):
         for key in _PATHS if isinstance(table, dict) else ():
             served = ("server" if key == "model" else f"{key}_server") in table
-            if (
-                isinstance(table.get(key), str)
-                and not served
-                and (path.parent / table[key]).exists()
-            ):
-                table[key] = str((path.parent / table[key]).resolve())
+            if isinstance(table.get(key), str) and not served:
+                named = path.parent / expanded(table[key])
+                table[key] = str(named.resolve()) if named.exists() else table[key]
     return values
 
 

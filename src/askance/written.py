@@ -76,7 +76,9 @@ class Written:
 
     def add(self, scratch: Path, path: Path) -> None:
         """`scratch` is about to become `path`."""
-        found = [(file_digest(f), self._name(path / f.relative_to(scratch))) for f in files_at(scratch)]
+        found = [
+            (file_digest(f), self._name(path / f.relative_to(scratch))) for f in files_at(scratch)
+        ]
         with self._lock:
             for digest, name in found:
                 if digest not in self._digests[name]:

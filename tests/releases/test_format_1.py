@@ -64,7 +64,9 @@ def test_its_rows_follow_their_pictures_when_names_are_swapped(old):
 
 
 def test_a_paper_run_goes_on_and_a_grounded_one_takes_no_new_questions(old):
-    more = askance.ask(old / "photos", old / "paper", model=old / "base", recipe="paper", per_image=1)
+    more = askance.ask(
+        old / "photos", old / "paper", model=old / "base", recipe="paper", per_image=1
+    )
     assert (more.images_used, more.images_asked) == (6, 3)
     tiny.save_images(old / "photos", 1, start=30)
     with pytest.raises(askance.UserError, match="another askance version"):

@@ -130,6 +130,24 @@ def test_the_raters_mean_is_correlated_with_the_judge(run, tmp_path):
     assert found.right.mean == 7 / 8
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [lambda line: line[:-9], lambda line: "\0" * len(line), lambda line: line.replace("rdi", "")],
+    ids=["cut short", "zeroed", "a misspelled key"],
+)
+@pytest.mark.parametrize("last", [False, True])
+def test_a_damaged_drop_stops_the_command_and_never_brings_the_row_back(
+    damage, last, run, tmp_path
+):
+    for item in read_items(run)[:2]:
+        say(run, item, verdict="drop")
+    lines = (run / "review.jsonl").read_text().splitlines()
+    lines[last] = damage(lines[last])
+    (run / "review.jsonl").write_text("\n".join(lines))
+    with pytest.raises(askance.UserError, match=f"review.jsonl, line {last + 1} is damaged"):
+        askance.export(run, tmp_path / "export", format="csv")
+
+
 def test_corrections_reach_train_and_evolve_and_outlive_a_torn_line(
     run, photos, tmp_path, script, small, taught
 ):
@@ -137,7 +155,7 @@ def test_corrections_reach_train_and_evolve_and_outlive_a_torn_line(
     say(run, dropped, verdict="drop")
     say(run, dropped, "b", verdict="accept")
     with (run / "review.jsonl").open("a") as log:
-        log.write('{"id": "q')
+        log.write(f'{{"id": "{fixed.id}", "rater": "a", "question": "')
     say(run, fixed, verdict="correct", new_question="What is it now?", new_answer="mended")
     askance.train(run / "round-1/questions.jsonl", tmp_path / "model", **small)
     askance.evolve(photos, run, rounds=1, limit=4, per_image=3, **small)

@@ -11,6 +11,7 @@ from askance import disk
 from askance.commands.session import session
 from askance.engines.base import Engine
 from askance.engines.hosts import Roles
+from askance.errors import UserError
 from askance.inputs.pairs import Fault, Pair, by_image, identity, read_rows
 from askance.questions.checks import Case, examine
 from askance.questions.filter import review
@@ -24,6 +25,7 @@ from askance.reports.terminal import say_counts, say_self_test
 from askance.runs.asking import Brief
 from askance.runs.batch import store_each, unstored
 from askance.runs.context import calibrated, stored_self_test
+from askance.runs.identity import method
 from askance.runs.team import Team
 from askance.settings import Settings
 
@@ -53,10 +55,13 @@ async def _judge_image(brief: Brief, models: Roles[Engine], pairs: list[Pair]) -
 
 def check(qa: str | Path, out: Path, settings: Settings) -> list[dict[str, Any]]:
     rows = [
-        Fault(row.row, "", SEVERAL) if isinstance(row, Pair) and row.more else row
-        for row in read_rows(qa, out, settings.limit, settings.image_root)
+        Fault(row.row, str(qa), SEVERAL) if isinstance(row, Pair) and row.more else row
+        for row in read_rows(qa, out, settings.limit, settings.image_root, recheck=True)
     ]
     pairs = [row for row in rows if isinstance(row, Pair)]
+    if not pairs:
+        fault = next(row for row in rows if isinstance(row, Fault))
+        raise UserError(f"No row can be checked. {fault.place}: {fault.reason}.")
     settings = settings.model_copy(update={"rewrite": False})
     prompts, team = Prompts(settings.prompts), Team(settings)
     checker = team.role("checker")
@@ -65,14 +70,17 @@ def check(qa: str | Path, out: Path, settings: Settings) -> list[dict[str, Any]]
     groups = [[pairs[index] for index in group] for group in by_image(pairs)]
 
     with session(out, ("checked.jsonl", "summary.json"), work, {"model": checker}) as store:
-        key, failed = {pair: f"verdict {identity([pair])}" for pair in pairs}, {}
+        how, failed = method(settings.grounding), {}
+        key = {pair: f"verdict {how} {identity([pair])}" for pair in pairs}
         if todo := unstored(([(key[p], p) for p in group] for group in groups), store):
             with team.workers(Roles.solo(checker)) as workers:
                 brief: Brief = partial(Context, settings=settings, prompts=prompts)
                 if settings.grounding == "measured":
                     views = sorted((group[0].view for group in groups), key=lambda v: v.digest)
-                    brief = calibrated(brief, workers, views, store, strict=False)
+                    brief = calibrated(brief, workers, views, store, False, key=f"self-test {how}")
                 failed = store_each(workers, partial(_judge_image, brief), todo, store, "checking")
+        if set(failed) == set(key.values()):
+            raise UserError(f"No row could be checked: {next(iter(failed.values()))}.")
 
         def verdict(row: Pair | Fault) -> Any:
             if isinstance(row, Fault):
@@ -81,7 +89,10 @@ def check(qa: str | Path, out: Path, settings: Settings) -> list[dict[str, Any]]
 
         checked = [{**row.row, **verdict(row)} for row in rows]
         reasons = dict(Counter(row["reason"] for row in checked if not row["kept"]).most_common())
-        kept, tested = sum(row["kept"] for row in checked), stored_self_test(store)
+        kept, tested = (
+            sum(row["kept"] for row in checked),
+            stored_self_test(store, f"self-test {how}"),
+        )
         disk.write_rows(out / "checked.jsonl", checked)
         summary = {"model": checker.name, "rows": len(rows), "kept": kept, "rejected": reasons}
         disk.write_json(out / "summary.json", summary | {"self_test": tested and asdict(tested)})

@@ -20,7 +20,7 @@ from askance.inputs.reviews import row_id
 from askance.inputs.tables import RUBRIC
 from askance.options import Images, each
 from askance.questions.prompts import Prompts
-from askance.reports.pages import write_pages
+from askance.reports import pages
 from askance.reports.progress import say
 from askance.reports.tables import question_table, say_table
 from askance.reports.verdicts import of_questions
@@ -32,7 +32,7 @@ from askance.runs.survey import Survey
 from askance.runs.team import Team, in_turn, release
 from askance.settings import Settings
 
-OUTPUTS = ("questions.jsonl", "sheet.jsonl", "summary.json", "report.html", "report")
+OUTPUTS = ("questions.jsonl", "summary.json", *pages.OUTPUTS)
 
 
 def eval_questions(
@@ -102,6 +102,7 @@ def assess(
     def row(name: str, view: View, question: str) -> dict[str, Any]:
         id = row_id(view.digest, question)
         said = {"image": str(view.path), "question": question, "id": id, "model": name}
+        said["image_digest"] = view.digest
         return said | {"rating": ratings.get(id)} | measured.get(id, {})
 
     name = examiner.settings.embedder or diversity.default_embedder()
@@ -133,13 +134,16 @@ def _write(
     rows = [row for entrant in entrants for some in entrant.rows for row in some]
     disk.write_rows(out / "questions.jsonl", rows)
     disk.write_json(out / "summary.json", asdict(summary))
-    blind = {row["id"]: {key: row[key] for key in ("id", "image", "question")} for row in rows}
+    blind = {
+        row["id"]: {key: row[key] for key in ("id", "image", "image_digest", "question")}
+        for row in rows
+    }
     # A sheet that someone has begun to fill in is theirs.
     sheet = out / "sheet.jsonl"
-    if not (
-        sheet.exists()
-        and any(f'"{line}"' in sheet.read_text("utf-8", "replace") for line in RUBRIC)
-    ):
+    text = sheet.read_text("utf-8", "replace") if sheet.exists() else ""
+    if not disk.may_replace(sheet) or any(f'"{line}"' in text for line in RUBRIC):
+        say(f"{sheet} has been edited, so it stays as it is.")
+    else:
         disk.write_rows(sheet, Random(0).sample([blind[id] for id in sorted(blind)], len(blind)))
     place = {view: index for index, view in enumerate(views)}
 
@@ -147,7 +151,7 @@ def _write(
         return {"sets": [(entrant.name, entrant.rows[place[view]]) for entrant in entrants]}
 
     outcomes = sorted({row.get("reason") or "passes" for row in rows})
-    write_pages(
+    pages.write_pages(
         out,
         "questions",
         views,

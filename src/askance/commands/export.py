@@ -1,7 +1,6 @@
 """`export`."""
 
 import asyncio
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
@@ -15,13 +14,14 @@ from askance.engines.hosts import Roles
 from askance.errors import UserError
 from askance.exports import chats, choices, dataset, sheets
 from askance.exports.bundle import Bundle
-from askance.inputs.pairs import DROPPED, Pair, by_image, read_lessons, read_rows, sound
+from askance.inputs.pairs import LEFT_OUT, Pair, by_image, read_lessons, read_rows, sound
 from askance.inputs.rows import run_files
+from askance.inputs.summaries import read_summary
 from askance.questions.probes import Probes
 from askance.questions.prompts import Prompts
 from askance.questions.records import Context
 from askance.reports.progress import progress, say
-from askance.results import Thresholds
+from askance.results import Summary, Thresholds
 from askance.runs.asking import Brief
 from askance.runs.context import calibrated
 from askance.runs.lessons import has_drills, lessons_from
@@ -38,9 +38,17 @@ TRAINERS: dict[str, Callable[[Bundle, Path], None]] = {
     "llava": chats.llava,
 }
 LAYOUTS = TRAINERS | {"parquet": dataset.parquet, "csv": sheets.spreadsheet}
-FORMATS = (*LAYOUTS, "vlmevalkit", "model")
-OUTPUTS = ("train", "test", "train.*", "test.*", "test_mcq.tsv", "images", "data", "README.md")
-OUTPUTS_OF_MODELS = ("*.safetensors", "*config.json", "tokenizer.json", "dataset_info.json")
+OUTPUTS = {
+    "trl": ("{split}/metadata.jsonl", "{split}/images"),
+    "llama-factory": ("{split}.json", "images/{split}", "dataset_info.json"),
+    "ms-swift": ("{split}.jsonl", "images/{split}"),
+    "llava": ("{split}.json", "images/{split}"),
+    "parquet": ("data", "README.md"),
+    "csv": ("{split}.csv", "images/{split}"),
+    "vlmevalkit": ("test.tsv", "test_mcq.tsv"),
+    "model": ("*.safetensors", "*config.json", "tokenizer.json", "*.jinja", "askance.json"),
+}
+SPLITS = ("train", "test")
 MARK = ".askance.export"
 
 
@@ -48,17 +56,20 @@ MARK = ".askance.export"
 def _destination(out: Path, format: str, source: Path) -> Iterator[None]:
     """Only the same export may be made there again."""
     mark = fingerprint(format, str(source.resolve()))
-    earlier = (out / MARK).read_text() if (out / MARK).exists() else mark
+    again = (out / MARK).exists()
+    earlier = (out / MARK).read_text() if again else mark
     if (out / NAME).exists() or earlier != mark or out.resolve() == source.resolve():
         raise UserError(f"{out} holds other results. Choose another --out.")
-    with disk.owning(out, (*OUTPUTS, *OUTPUTS_OF_MODELS)):
+    # An image that is there already is left as it is, so the copies need not be read again.
+    names = [name for name in OUTPUTS[format] if not (again and "images" in name)]
+    with disk.owning(out, {name.format(split=s) for name in names for s in SPLITS}, again):
         disk.write_text(out / MARK, [mark])
         yield
 
 
 def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) -> Path:
-    if format not in FORMATS:
-        raise UserError(f"There is no format {format!r}. There are: {', '.join(FORMATS)}.")
+    if format not in OUTPUTS:
+        raise UserError(f"There is no format {format!r}. There are: {', '.join(OUTPUTS)}.")
     if not run.exists():
         raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
     if drills and format not in TRAINERS:
@@ -77,11 +88,21 @@ def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) 
                 _export_test(bundle, out, settings, Path(scratch))
             else:
                 LAYOUTS[format](bundle, out)
+                _discard_emptied(bundle, format, out)
     counts = " and ".join(f"{len(pairs):,} {split} rows" for split, pairs in bundle.splits.items())
     say(f"Wrote {counts}{', and the drills,' * drills} to {out}.", "bold")
+    if run_files(run) and "test" not in bundle.splits:
+        say(f"There is no test split, since {run} has no held-out row.", "yellow")
     if format in TRAINERS and not drills and bundle.summary.get("self_test"):
         say("With --drills, it also holds the practice that `askance train` adds to a run's rows.")
     return out
+
+
+def _discard_emptied(bundle: Bundle, format: str, out: Path) -> None:
+    """A split that an earlier export had may since have lost all its rows in review."""
+    for split in set(SPLITS) - set(bundle.splits):
+        for name in (name for name in OUTPUTS[format] if "{split}" in name):
+            disk.discard(out / name.format(split=split))
 
 
 def _bundle(run: Path, scratch: Path, settings: Settings, drills: bool, only_test: bool) -> Bundle:
@@ -92,13 +113,12 @@ def _bundle(run: Path, scratch: Path, settings: Settings, drills: bool, only_tes
         is_test = only_test or run.stem == "test"
         splits["test" if is_test else "train"] = read_lessons(run, *reading)
     else:
-        if (run / "summary.json").exists():
-            summary = json.loads((run / "summary.json").read_bytes())
+        summary = read_summary(run, Summary)
         if not only_test and any(file.stat().st_size for file in run_files(run)):
             splits["train"] = read_lessons(run, *reading)
         for file in run_files(run, "test.jsonl"):
             rows = read_rows(file, *reading) if file.stat().st_size else []
-            if any(isinstance(row, Pair) or row.reason != DROPPED for row in rows):
+            if any(isinstance(row, Pair) or row.reason not in LEFT_OUT for row in rows):
                 splits["test"] = sound(rows)
     if not splits:
         lacking = "held-out rows; it needs ten images or more" if only_test else "rows"
@@ -135,7 +155,7 @@ def _export_test(bundle: Bundle, out: Path, settings: Settings, scratch: Path) -
     if unsettled := [pair for pair in pairs if wrong[pair] is None and not pair.more]:
         wrong |= _checked(unsettled, bundle, settings, scratch)
     made = choices.balanced(pairs, [wrong[pair] or [] for pair in pairs], settings.seed)
-    disk.remove(out / "test_mcq.tsv")
+    disk.discard(out / "test_mcq.tsv")
     if made:
         sheets.vlmevalkit(made, out / "test_mcq.tsv")
     say(f"{len(made)} of the {len(pairs)} rows have options known to be wrong: test_mcq.tsv.")

@@ -32,7 +32,7 @@ def preview(images: Images, settings: Settings) -> Preview:
 
 
 def _preview(images: Images, settings: Settings, scratch: Path) -> Preview:
-    paths = list_images(images, scratch, settings.limit, settings.image_root).paths
+    paths = list_images(images, scratch, settings.limit, settings.image_root).images
     prompts, examples = Prompts(settings.prompts), read_examples(settings)
     count = min(len(paths), settings.limit or len(paths))
     shares = [n for n in quotas(count, settings.pairs, settings.per_image) if n]

@@ -1,6 +1,5 @@
 """`review`."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -15,10 +14,12 @@ from askance.images.find import identify
 from askance.images.views import View
 from askance.inputs.ratings import read_ratings
 from askance.inputs.reviews import LOG, Reviews
+from askance.inputs.rows import run_files
+from askance.inputs.summaries import read_summary
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
 from askance.reports.tables import share
-from askance.results import Review
+from askance.results import QuestionSummary, Review
 from askance.reviewing.agreement import Ratings, sum_up
 from askance.reviewing.rows import Item, read_items
 from askance.reviewing.server import Page, listen
@@ -34,7 +35,7 @@ SAMPLE = 100
 def review(run: Path, settings: Settings, port: int | None, ratings: str | Path | None) -> Review:
     items, reviews = read_items(run), Reviews(run)
     judged: Ratings = {item.id: item.rating for item in items if item.rating}
-    summary = json.loads(b"".join(map(Path.read_bytes, run.glob("summary.json"))) or "{}")
+    summary = {} if run_files(run) else read_summary(run, QuestionSummary)
     if Path(summary.get("judge", {}).get("name") or "").name == LOG:
         judged = {}  # Those ratings are the raters' own.
     if ratings:
@@ -49,8 +50,9 @@ def review(run: Path, settings: Settings, port: int | None, ratings: str | Path 
             say(f"Each keystroke is saved in {reviews.path}. Press Ctrl-C when you are done.")
             web.run_app(page.app(), sock=socket, print=None, access_log=None, shutdown_timeout=1)
     result = sum_up(items, Reviews(run), judged)  # Read again: others may have served it too.
-    disk.write_json(run / "review-summary.json", asdict(result))
     _say(result, bool(judged))
+    with disk.recording(run, (), resumes=True):
+        disk.write_json(run / "review-summary.json", asdict(result))
     return result
 
 
@@ -58,7 +60,7 @@ def _judge(items: Sequence[Item], out: Path, settings: Settings) -> Ratings:
     team, questions = Team(settings), defaultdict(list)
     judging = Judging(settings, team, None, out)
     for item in items:
-        questions[item.image].append(item.question)
+        questions[item.path()].append(item.question)
     views = [View(path, identify(path).digest) for path in questions]
     with session(out, (), {"the command": "review"}) as store:
         examiner = Examiner(settings, Prompts(settings.prompts), team, store)

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from askance import disk
 from askance.commands.session import session
-from askance.engines import remembered
 from askance.errors import UserError
 from askance.images.views import View
 from askance.inputs.images import Listing, list_images
 from askance.inputs.pairs import Pair, identity, read_pairs
 from askance.options import Images
 from askance.questions.prompts import Prompts
+from askance.reports import pages
 from askance.reports.run_report import write_report
 from askance.reports.terminal import say_summary
 from askance.results import Skipped, Summary
-from askance.runs import pool
+from askance.runs import files, pool
 from askance.runs.context import LARGE_LOT, read_examples, stored_self_test
 from askance.runs.identity import hold_to
 from askance.runs.rounds import Run
@@ -29,12 +29,12 @@ from askance.seeds import fingerprint
 from askance.settings import Settings, Training
 from askance.training.job import check_processes
 
-OUTPUTS = ("round-*", "model", "summary.json", "report.html", "report", remembered.FILE)
+OUTPUTS = (*(f"round-*/{name}" for name in files.NAMES), "summary.json", *pages.OUTPUTS)
 MOST_ROUNDS = 100
 # These are held to elsewhere, by content or only once training starts, or may change freely.
 _NOT_COMPARED = {"model", "max_image_tokens", "prompts", "examples", "benchmark", "limit"}
 _NOT_COMPARED |= {"roles", "server", "api_key_env", "concurrency", "probe", "weights", "take_turns"}
-_NOT_COMPARED |= {"ray", "workers", "processes", "image_root", "runs"}
+_NOT_COMPARED |= {"ray", "workers", "processes", "image_root", "runs", "without_missing"}
 _NOT_COMPARED |= {"gate", "embedder"} | set(Training.model_fields) - {"seed"}
 
 
@@ -97,7 +97,7 @@ def open_run(
         on = partial(Run, out, settings, prompts, examples, benchmark, team, store)
         early: set[str] = set()
         with Survey(listing.paths, settings.seed, out, store, settings.limit) as survey:
-            images = min(len(listing.paths), settings.limit or len(listing.paths))
+            images = min(len(listing.images), settings.limit or len(listing.images))
             if min(images, survey.unread) > SMALL and not store.images():
                 first = [found.view for found in survey.first(2 * LARGE_LOT)][: 2 * LARGE_LOT]
                 early = on(pool.Pool(first, frozenset(), [])).head_start(images)
@@ -111,6 +111,7 @@ def finish(loop: Run) -> Summary:
     """Write the summary and the report."""
     used, settings = loop.pool, loop.settings
     failed = [Skipped(path=str(view.path), reason=why) for view, why in loop.asker.failed.items()]
+    tested = stored_self_test(loop.store)
     unused = set(loop.asker.failed).difference(*(results.views for results in loop.asker.rounds))
     summary = Summary(
         model=loop.base,
@@ -120,10 +121,10 @@ def finish(loop: Run) -> Summary:
         images_held_out=len(used.held_out),
         images_asked=len(loop.asker.newly_asked),
         skipped=used.skipped + failed,
-        self_test=stored_self_test(loop.store),
+        self_test=tested,
         rounds=loop.rounds,
         best=loop.best if loop.rounds[0].trained else None,
-        notes=list(notes(loop.rounds, settings, len(used.views), loop.untaught_corrections())),
+        notes=list(notes(loop.rounds, settings, used, loop.untaught_corrections())),
     )
     disk.write_json(loop.out / "summary.json", asdict(summary))
     write_report(loop.out, summary, loop.asker.rounds, loop.side_by_side())

@@ -8,7 +8,7 @@ from typing import Any
 from askance import disk
 from askance.engines.hosts import Host
 from askance.runs.identity import hold_to
-from askance.runs.store import Store
+from askance.runs.store import NAME, Store
 from askance.runs.team import keep_budget, recognise
 
 
@@ -20,7 +20,7 @@ def session(
 
     The `models` are known by their weights, so they may move between invocations.
     """
-    with disk.owning(out, outputs), closing(Store(out)) as store:
+    with disk.owning(out, outputs, (out / NAME).exists()), closing(Store(out)) as store:
         if store.is_blank():
             store.reset()
         held = dict(work)

@@ -66,7 +66,7 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
     listing = list_images(images, out, settings.limit, settings.image_root)
     if (
         not plan.eval_images
-        and settings.held_out * min(len(listing.paths), settings.limit or math.inf) < 1
+        and settings.held_out * min(len(listing.images), settings.limit or math.inf) < 1
     ):
         raise UserError(NOTHING_HELD_OUT)
     named = [*plan.benchmarks, *filter(None, [settings.benchmark] * (not plan.benchmarks))]
@@ -78,7 +78,7 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
     team = Team(variant(recipe="grounded") if plan.name == "recipes" else settings, trains=True)
     judging = Judging(settings, team, plan.ratings, out)
     teacher = team.teacher.name if plan.name == "questions" else None
-    outputs = ["runs", "models", *(f"{name}{end}" for name in DESIGNS for end in ("", ".*"))]
+    outputs = f"{plan.name}.md", f"{plan.name}.json"
 
     with (
         session(out, outputs, {"the command": "study"}, {"model": team.base}) as store,
@@ -142,7 +142,7 @@ def _evaluate(
     notes = [f"{arm.name} had nothing to train on." for arm in arms if not arm.host]
     asked: QuestionSummary | None = None
     if entries:
-        with disk.owning(lab.out / name, OUTPUTS):
+        with disk.owning(lab.out / name, OUTPUTS, (lab.out / name / disk.LOCK).exists()):
             asked = assess(lab.out / name, examiner, views, entries, team.referee([]), judging)
         setup |= {"Images asked about": str(len(views)), "Judge": asked.judge.name or "none"}
         setup |= {"Checker": asked.checker, "Embedder": asked.embedder}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from askance.commands.session import session
 from askance.engines.embedded.local import Local
-from askance.engines.embedded.sources import read_card
+from askance.engines.embedded.sources import CARD, read_card
 from askance.errors import UserError
 from askance.inputs.pairs import identity, read_lessons
 from askance.inputs.rows import run_files
@@ -17,7 +17,7 @@ from askance.settings import Settings
 from askance.training.job import Job, check_processes
 from askance.training.loop import CHECKPOINT
 
-OUTPUTS = ("*.safetensors", "*config.json", "tokenizer.json", "README.md", "checkpoint.pt")
+OUTPUTS = ("*.safetensors", "*config.json", "tokenizer.json", "chat_template.jinja", CARD)
 
 
 def train(qa: str | Path, out: Path, settings: Settings) -> Path:
@@ -36,8 +36,11 @@ def train(qa: str | Path, out: Path, settings: Settings) -> Path:
         "the rows": identity(pairs),
         "the number of examples": len(examples),
     }
-    with session(out, OUTPUTS, work | training.model_dump(), {"model": local}) as store:
-        if not read_card(out):
+    begun = (out / NAME).exists()
+    finished = begun and read_card(out) and any(out.glob("*.safetensors"))
+    outputs = () if finished else OUTPUTS if begun else (*OUTPUTS, CHECKPOINT)
+    with session(out, outputs, work | training.model_dump(), {"model": local}) as store:
+        if not finished:
             store.set_note("started", True)
             job = Job(local, None, examples, training)
             try:

@@ -14,7 +14,7 @@ from askance.engines.base import Choice, Engine, Prompt, Reply, Sampling
 from askance.engines.hosts import Host
 from askance.seeds import fingerprint
 
-FILE = "replies.sqlite"
+FILE = ".askance.replies"
 MOST_BYTES = 4 * 2**30
 """And at most a tenth of the free space, which the run itself needs."""
 

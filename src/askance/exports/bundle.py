@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from askance import disk
+from askance.images.formats import SUFFIXES
 from askance.images.views import View
 from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.reports.progress import progress
 from askance.training.examples import Example
 
-_PHOTOS = {".jpg", ".jpeg", ".mpo", ".heic", ".heif", ".avif", ".webp"}
+_PHOTOS = SUFFIXES - {".png", ".apng", ".tif", ".tiff", ".gif", ".bmp", ".dib"}
 _NAME = re.compile(r"[0-9a-f]{32}(-mirrored)?\.(jpg|png)")
 
 
@@ -47,12 +48,13 @@ def encoded(view: View) -> bytes:
 
 
 def save_images(shown: Iterable[View], folder: Path) -> None:
-    """Those of an earlier export that no row uses any more are removed."""
+    """Those of an earlier export that no row uses any more are removed, unless they were edited."""
     views = {file_name(view): view for view in shown}
     disk.make_own(folder)
     there = {path.name for path in folder.iterdir() if _NAME.fullmatch(path.name)}
     for name in there - set(views):
-        (folder / name).unlink()
+        if disk.may_replace(folder / name):
+            disk.discard(folder / name)
 
     def save(name: str) -> None:
         with disk.replacing(folder / name) as scratch:

@@ -15,6 +15,7 @@ from askance import disk
 from askance.exports.bundle import Bundle, encoded, file_name
 from askance.inputs.pairs import Pair, by_image
 from askance.reports.tables import as_text, markdown
+from askance.results import Tally
 
 IMAGES_A_GROUP = 16
 GROUPS_A_FILE = 128
@@ -93,7 +94,7 @@ def _card(bundle: Bundle) -> Iterator[str]:
     ]
     yield markdown([["Round", "Proposed by", "Checked by", "Proposals", "Kept"], *rounds])
     for name, tally in (summary["self_test"] or {}).get("planted", {}).items():
-        yield f"\nOf {tally['total']} planted {name}, {tally['through']} got through the checks."
+        yield f"\nPlanted {name}: {Tally(**tally)}."
 
 
 def _name(weights: dict[str, str]) -> str:

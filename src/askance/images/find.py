@@ -1,16 +1,15 @@
 """Which files under a folder are images, and what each of them is."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from askance.disk import OWN
 from askance.errors import UserError
 from askance.images.formats import holds_pictures, is_image_name
 from askance.images.likeness import likeness
 from askance.images.read import page_frames, read_image
+from askance.written import OWN, file_digest
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,4 @@ def identify(path: Path) -> Identity:
     """Decode the file, if only coarsely, so that a broken one is found before a model runs."""
     frames = page_frames(path)
     small = read_image(path, 64 * 64, frames[0])
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-    return Identity(digest, likeness(small), len(frames))
+    return Identity(file_digest(path), likeness(small), len(frames))

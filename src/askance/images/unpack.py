@@ -25,7 +25,7 @@ def unpack(data: bytes, out: Path, write: bool = True) -> Path:
     path = out.resolve() / FOLDER / f"{hashlib.sha256(data).hexdigest()[:32]}.{suffix}"
     if write and not path.exists():
         disk.make_own(path.parent)
-        with disk.replacing(path) as scratch:
+        with disk.creating(path) as scratch:
             scratch.write_bytes(data)
     return path
 
@@ -36,6 +36,6 @@ def unpack_page(path: Path, digest: str, frame: int, number: int, out: Path) -> 
         if not page.exists():
             image = read_image(path, frame=frame)
             disk.make_own(page.parent)
-            with disk.replacing(page) as scratch:
+            with disk.creating(page) as scratch:
                 image.save(scratch, "PNG", compress_level=1)
     return page

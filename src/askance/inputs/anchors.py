@@ -21,13 +21,15 @@ class Anchors:
     def __init__(self, rows: Iterable[tuple[Path, Row]], near: Path, root: str | None) -> None:
         """The `rows`, each with the path that it names, are those of a file in `near`."""
         self._ids: dict[Path, list[tuple[str, str]]] = defaultdict(list)
-        named = {}
+        named: dict[Path, None] = {}
         for path, row in rows:
             named[path] = None
             # The first release wrote no digest, but an id follows from the image and the question.
             if is_blank(row.get(DIGEST)) and {"proposal_answer", "rating"} & set(row):
                 id = str(row.get("id"))
-                self._ids[path] += [(row.get("question", ""), id)] * (id[0] == "q" and len(id) == 16)
+                self._ids[path] += [(row.get("question", ""), id)] * (
+                    id[0] == "q" and len(id) == 16
+                )
         self._whereabouts = Whereabouts(named, near, root)
 
     def image(self, path: Path, digest: object) -> Path:

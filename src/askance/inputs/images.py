@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from askance.disk import OWN
 from askance.errors import UserError
 from askance.images.find import LITTER, pictures_under
 from askance.images.formats import SIDECARS, SUFFIXES, holds_pictures, is_image_name, why_not_read
@@ -15,6 +14,7 @@ from askance.inputs.cells import Shelf
 from askance.inputs.rows import NO_IMAGE, locate_rows
 from askance.inputs.tables import IMAGE_COLUMNS, is_table, open_text
 from askance.options import Images, each
+from askance.written import OWN
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from askance.errors import UnreadableImage, UserError
 from askance.images.find import identify
 from askance.images.views import View
 from askance.inputs import benchmarks, choices, exclusions, hub
+from askance.inputs.anchors import DIGEST
 from askance.inputs.reviews import Reviews
 from askance.inputs.rows import BEYOND_LIMIT, NO_IMAGE, Located, locate_rows, run_files
 from askance.reports.progress import say
@@ -38,7 +39,7 @@ class Pair:
     stratum: str = ""
     """The part of a benchmark whose accuracy is taken apart, before the mean of the parts."""
     row: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    """As it was read, with `image` made absolute so that it can be written anywhere."""
+    """As it was read, with `image` made absolute and its digest, to be written anywhere."""
     circle: str = field(default="", compare=False)
     """Shared by rows that are one question with its options rotated."""
 
@@ -127,7 +128,8 @@ def _pair(entry: Located, views: Mapping[str, View | str], source: str) -> Pair:
     for reason in (view for view in shown if isinstance(view, str)):
         raise ValueError(reason)
     first, *more = (view for view in shown if isinstance(view, View))
-    pair = Pair(first, more=tuple(more), row=entry.row, **benchmarks.fields(entry.row))
+    row = entry.row if more else entry.row | {DIGEST: first.digest}
+    pair = Pair(first, more=tuple(more), row=row, **benchmarks.fields(entry.row))
     if len(pair.choices) > MAX_CHOICES:
         raise ValueError(f"there are more than {MAX_CHOICES} `choices`")
     if number := benchmarks.circular_question(entry.row):

@@ -29,7 +29,7 @@ def row_id(digest: str, question: str) -> str:
 
 
 class Opinion(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     id: str
     rater: Annotated[str, Field(min_length=1, max_length=80)]
@@ -60,26 +60,36 @@ class Reviews:
         return cls(folder.parent if folder.name.startswith("round-") else folder)
 
     def _read(self) -> Iterator[Opinion]:
+        """A line that cannot be read may be a drop, so it stops the command. The exception is one
+        cut short by a full disk, where the same rater's whole opinion of that row comes later."""
+        damaged: dict[str, str] = {}
         with open_text(self.path) as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate((line.strip("\ufeff \r\n") for line in file), 1):
                 try:
-                    yield Opinion.model_validate_json(line)
+                    yield from map(Opinion.model_validate_json, filter(None, [line]))
                 except ValidationError as error:
-                    if line.rstrip().endswith("}"):  # Any other was cut short, and never confirmed.
-                        cause = error.errors()[0]["msg"]
-                        raise UserError(f"{self.path}, line {number}: {cause}.") from None
+                    damaged[line] = f"line {number} is damaged ({error.errors()[0]['msg']})"
+                else:
+                    for start in [s for s in damaged if '"question"' in s and line.startswith(s)]:
+                        del damaged[start]
+        if damaged:
+            raise UserError(
+                f"{self.path}, {next(iter(damaged.values()))}. It may hold a drop or a correction: "
+                "mend the line, or delete it and review that row again."
+            )
 
     def _take(self, opinion: Opinion) -> None:
         self.by_row[opinion.id].pop(opinion.rater, None)
         self.by_row[opinion.id][opinion.rater] = opinion
 
     def add(self, opinion: Opinion) -> None:
-        with disk.writing(self.path), self.path.open("ab+") as file:
-            file.seek(max(0, file.tell() - 1))
+        with disk.writing(self.path), self.path.open("ab+", buffering=0) as file:
+            file.seek(max(0, (size := file.tell()) - 1))
             start = b"" if file.read() in (b"", b"\n") else b"\n"
-            line = json.dumps(opinion.model_dump(exclude_defaults=True))
-            file.write(start + line.encode() + b"\n")
-            file.flush()
+            line = start + json.dumps(opinion.model_dump(exclude_defaults=True)).encode() + b"\n"
+            if file.write(line) < len(line):
+                file.truncate(size)
+                raise OSError("only part of a line fitted")
             os.fsync(file.fileno())
         self._take(opinion)
 

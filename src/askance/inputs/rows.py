@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from askance.errors import UserError
+from askance.errors import UnreadableImage, UserError
 from askance.images.unpack import FOLDER
 from askance.inputs import conversations, layouts
+from askance.inputs.anchors import DIGEST, Anchors
 from askance.inputs.cells import Shelf, image_column, is_embedded
 from askance.inputs.layouts import QUESTION_COLUMNS
 from askance.inputs.tables import Row, folder_of, read_table
@@ -68,7 +69,22 @@ def locate_rows(
         found.append(Located(place, row, files))
     if not found:
         raise UserError(f"{source} has no rows.")
-    return list(_within(limit, found, by_index))
+    return list(_anchored(list(_within(limit, found, by_index)), folder_of(source), root))
+
+
+def _anchored(found: list[Located], near: Path, root: str | None) -> Iterator[Located]:
+    anchors = Anchors(((Path(e.files[0]), e.row) for e in found if e.files), near, root)
+    for entry in found:
+        if entry.fault or entry.files[1:]:
+            yield entry
+            continue
+        try:
+            path = str(anchors.image(Path(entry.files[0]), entry.row.get(DIGEST)))
+        except UnreadableImage as error:
+            yield replace(entry, fault=str(error))
+        else:
+            moved = path != entry.files[0]
+            yield Located(entry.place, entry.row | {"image": path}, (path,)) if moved else entry
 
 
 def read_exchanges(

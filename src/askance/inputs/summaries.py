@@ -20,6 +20,6 @@ def read_summary(folder: Path, kind: type[Summary | QuestionSummary]) -> dict[st
     except (OSError, ValueError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise UserError(
-            f"{path} is damaged ({cause}). Delete it; the command that made {folder} writes it anew."
+            f"{path} is damaged ({cause}). Delete it, and repeat the command that made it."
         ) from None
     return dict(found)

@@ -20,6 +20,7 @@ from askance.images.read import read_image
 from askance.images.views import View
 
 WEB = Path(__file__).with_name("web")
+OUTPUTS = ("report.html", "report/rows-*.js")
 IMAGES_A_PART = 200
 """The page itself holds one part, so it opens as fast however large the run is."""
 THUMBNAIL = 512
@@ -67,6 +68,6 @@ def pictured(out: Path, view: View) -> dict[str, str]:
         with suppress(UnreadableImage):  # Gone since it was asked about. Its rows are still shown.
             image = read_image(view.path, THUMBNAIL**2 / 2)
             image.thumbnail((THUMBNAIL, THUMBNAIL))
-            with disk.replacing(out / name) as scratch:
+            with disk.creating(out / name) as scratch:
                 image.save(scratch, "JPEG", quality=82)
     return {"thumbnail": name, "name": view.path.name}

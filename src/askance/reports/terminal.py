@@ -40,8 +40,8 @@ def say_counts(counts: Mapping[str, int]) -> None:
 
 
 def say_self_test(result: SelfTest) -> None:
-    tallies = (f"{t.through} of {t.total} {name}" for name, t in result.planted.items())
-    say(f"\nSelf-test, planted errors that got through: {'; '.join(tallies)}.")
+    tallies = (f"{name}, {tally}" for name, tally in result.planted.items())
+    say(f"\nSelf-test with planted errors: {'; '.join(tallies)}.")
     if result.thresholds.dropped:
         say(f"Kinds that this model could not verify: {', '.join(result.thresholds.dropped)}.")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from askance.errors import UserError
+from askance.inputs.anchors import DIGEST, Anchors
 from askance.inputs.rows import run_files
 from askance.inputs.tables import read_table
 
@@ -16,21 +17,29 @@ class Item:
     answer: str
     """Empty for a raw question, which can be rated and nothing else."""
     rating: dict[str, float] | None
+    digest: str | None
+    anchors: Anchors
+
+    def path(self) -> Path:
+        """Where the picture is now. It is looked for only when it is wanted."""
+        return self.anchors.image(self.image, self.digest)
 
 
 def read_items(run: Path) -> list[Item]:
     """By id, which is a shuffle: no round or model shows, and the raters' rows overlap."""
     files = [*run_files(run), *run_files(run, "test.jsonl")] or list(run.glob("questions.jsonl"))
-    items = {}
+    rows = {}
     for file in files:
         for where, row in read_table(file, ()):
-            try:
-                said = row["question"], row.get("answer", ""), row.get("rating")
-                items[row["id"]] = Item(row["id"], file.parent / row["image"], *said)
-            except KeyError as error:
+            if lacking := {"id", "image", "question"} - set(row):
                 raise UserError(
-                    f"{file}, {where}: no {error}, so askance did not write it."
-                ) from None
-    if not items:
+                    f"{file}, {where}: no {min(lacking)!r}, so askance did not write it."
+                )
+            rows[row["id"]] = file.parent / row["image"], row
+    if not rows:
         raise UserError(f"{run} holds no rows of `ask`, `evolve` or `eval questions` to review.")
-    return [items[id] for id in sorted(items)]
+    anchors = Anchors(rows.values(), run, None)
+    return [
+        Item(id, path, r["question"], r.get("answer", ""), r.get("rating"), r.get(DIGEST), anchors)
+        for id, (path, r) in sorted(rows.items())
+    ]

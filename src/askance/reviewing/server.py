@@ -110,13 +110,13 @@ class Page:
             raise web.HTTPBadRequest(text="That is no rating, or its text is too long.") from None
         try:
             self._reviews.add(opinion)
-        except StorageError as error:
+        except (StorageError, UserError) as error:
             raise web.HTTPInsufficientStorage(text=str(error)) from None
         return web.json_response({})
 
     async def _image(self, request: web.Request) -> web.Response:
         try:
-            image = read_image(self._item(request).image, SIDE**2 / 2)
+            image = read_image(self._item(request).path(), SIDE**2 / 2)
         except UnreadableImage as error:
             raise web.HTTPNotFound(text=error.reason) from None
         image.thumbnail((SIDE, SIDE))

@@ -7,7 +7,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from askance.engines.base import Engine
 from askance.engines.hosts import Roles
@@ -46,11 +46,18 @@ class Asked:
         return [candidate for candidate in self.candidates if candidate.reason is None]
 
 
+def read_findings(stored: str, store: Store) -> Findings:
+    try:
+        return FINDINGS.validate_json(stored)
+    except ValidationError as error:
+        raise store.damaged(error.errors()[0]["msg"]) from None
+
+
 class Results:
     """A round's images, in order. Each is read from the store when needed, so memory stays flat."""
 
     def __init__(self, store: Store, number: int, proposer: str, held_out: frozenset[str]) -> None:
-        self._stored = partial(store.findings, number, proposer=proposer)
+        self._store, self._stored = store, partial(store.findings, number, proposer=proposer)
         self._held_out = held_out
         self.views: list[View] = []
         self.key = ""
@@ -66,7 +73,7 @@ class Results:
     def get(self, view: View) -> Asked | None:
         if (stored := self._stored(view.digest)) is None:
             return None
-        found, reasons = FINDINGS.validate_json(stored), self._overruled.get(view.digest, {})
+        found, reasons = read_findings(stored, self._store), self._overruled.get(view.digest, {})
         candidates = [
             candidate.rejected(reasons[index]) if index in reasons else candidate
             for index, candidate in enumerate(found.candidates)

@@ -10,10 +10,12 @@ from askance.questions.records import Candidate
 from askance.runs.asking import Asked, Results
 from askance.seeds import fingerprint
 
+NAMES = ("questions.jsonl", "rejected.jsonl", "test.jsonl")
+
 
 def stamp(out: Path, number: int, results: Results) -> str:
     """It changes with the rows, with where their images are, and with any touch to the files."""
-    files = sorted((out / f"round-{number}").glob("*.jsonl"))
+    files = sorted(file for name in NAMES for file in out.glob(f"round-{number}/{name}"))
     states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return fingerprint(results.key, [str(view.path) for view in results.views], states)
 
@@ -38,6 +40,7 @@ def _row(asked: Asked, candidate: Candidate) -> dict[str, Any]:
         "question": candidate.question,
         "answer": candidate.answer,
         "id": row_id(asked.view.digest, candidate.question),
+        "image_digest": asked.view.digest,
         "kind": candidate.kind,
         "proposal": candidate.proposal,
         "proposal_answer": candidate.proposal_answer,

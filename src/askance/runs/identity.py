@@ -1,10 +1,17 @@
-"""A run folder holds the work of one model under one set of settings, and refuses any other."""
+"""A run folder holds the work of one model, one method and one set of settings, and no other."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from askance.errors import UserError
+from askance.questions.prompts import BUILT_IN
 from askance.runs.store import Store
+from askance.seeds import fingerprint
+
+REVISIONS = {"measured": 2, "stated": 1}
+"""By grounding. Raise one with any change to the code that alters what is found for an image."""
+_UNRECORDED = {"measured": "revision 1", "stated": "9b467f4fe36f9c334eaf6df847800efb"}
+"""The methods of the release that did not write them down."""
 
 
 def hold_to(store: Store, key: str, now: Mapping[str, Any]) -> None:
@@ -23,3 +30,31 @@ def hold_to(store: Store, key: str, now: Mapping[str, Any]) -> None:
             f"{out} holds work done with other settings: {'; '.join(changes)}. Repeat the "
             "earlier settings to resume it, or choose another --out."
         )
+
+
+def method(grounding: str) -> str:
+    """What this askance's built-in prompts and checks are known by."""
+
+    def is_used(name: str) -> bool:
+        if name.startswith(("answer", "steer-")):
+            return True
+        return name != "judge" and name.startswith("paper-") == (grounding == "stated")
+
+    texts = {
+        f.stem: f.read_text("utf-8").strip() for f in BUILT_IN.glob("*.txt") if is_used(f.stem)
+    }
+    return fingerprint(REVISIONS[grounding], texts)
+
+
+def hold_to_method(store: Store, grounding: str) -> None:
+    """Call it before asking anything new. Earlier findings are read whatever made them."""
+    now, asked = method(grounding), store.last_round()
+    if (store.note("method") or (asked and _UNRECORDED[grounding])) == now:
+        return
+    if asked:
+        raise UserError(
+            f"{store.path.parent} was asked under the built-in prompts and checks of another "
+            "askance version, so this one adds no questions to it. Its rows can still be reviewed, "
+            "exported and trained on. To ask more, choose another --out, or use that version."
+        )
+    store.set_notes({"method": now, "self-test": None})

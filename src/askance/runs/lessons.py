@@ -20,7 +20,7 @@ from askance.questions.reading import read
 from askance.questions.records import Candidate, Findings
 from askance.questions.select import REPEAT
 from askance.reports.progress import say
-from askance.runs.asking import FINDINGS, Asked, Results
+from askance.runs.asking import Asked, Results, read_findings
 from askance.runs.store import NAME, Store
 from askance.seeds import derive_seed
 from askance.settings import Settings
@@ -71,7 +71,7 @@ def lessons_from(
             rows = [pairs[index] for index in indices]
             found = store.findings_of(rows[0].view.digest, rounds)
             if found and not any(pair.choices or pair.more for pair in rows):
-                results.append(_beside(rows, list(map(FINDINGS.validate_json, found))))
+                results.append(_beside(rows, [read_findings(one, store) for one in found]))
             else:
                 alone += rows
     if alone:

@@ -1,13 +1,15 @@
 """The images of a run: which are used, in what order, and which are held out."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from askance.errors import UserError
 from askance.images.likeness import scenes
 from askance.images.views import View
+from askance.images.whereabouts import Whereabouts
 from askance.inputs.images import Listing
 from askance.questions.select import quotas
 from askance.reports.progress import say
@@ -47,17 +49,22 @@ class Pool:
 
 def check_split(listing: Listing, settings: Settings) -> None:
     if settings.split == "subfolder" and settings.held_out:
-        parents = {path.parent for path in listing.paths}
+        parents = {path.parent for path in listing.images}
         if len({parent.relative_to(listing.root).parts[:1] for parent in parents}) < 2:
             raise UserError(ONE_SUBFOLDER)
 
 
 def gather(root: Path, survey: Survey, settings: Settings, store: Store) -> Pool:
-    """Images that the run knows keep their place and side; new ones follow in seeded order."""
-    known = store.images()
+    """Images that the run knows keep their place and side; new ones follow in seeded order.
+
+    One that has been asked about stays in the run, whatever is named and however low the limit.
+    """
+    known, asked, last_seen = store.images(), store.asked_about(), store.files()
     placed = {digest for digest, *_ in known}
     found = {entry.view.digest: entry for entry in survey.first(settings.limit, placed)}
-    order = [digest for digest, *_ in known if digest in found]
+    views, gone = _earlier(asked - set(found), last_seen, store.path.parent, settings)
+    views |= {digest: entry.view for digest, entry in found.items()}
+    order = [digest for digest, *_ in known if digest in views]
     fresh = [digest for digest in found if digest not in placed]
     fresh = fresh[: settings.limit and max(0, settings.limit - len(order))]
     rows = [(d, found[d].likeness, _group(root, found[d], settings.split)) for d in fresh]
@@ -65,13 +72,33 @@ def gather(root: Path, survey: Survey, settings: Settings, store: Store) -> Pool
     sides = _split(known, rows[::-1] if survey.large else rows, settings)
     store.add_images((d, sides[d], like, group) for d, like, group in rows if d in sides)
     bridge = "resembles both a held-out image and a training image"
-    skipped = survey.skipped + [
+    skipped = [*survey.skipped, *gone] + [
         Skipped(path=str(found[d].view.path), reason=bridge) for d in fresh if d not in sides
     ]
     say_skipped(skipped)
-    used = [digest for digest in order + fresh if digest in sides][: settings.limit]
+    usable = enumerate(digest for digest in order + fresh if digest in sides)
+    used = [d for at, d in usable if d in asked or not settings.limit or at < settings.limit]
     held_out = frozenset(digest for digest in used if sides[digest])
-    return Pool([found[digest].view for digest in used], held_out, skipped)
+    return Pool([views[digest] for digest in used], held_out, skipped)
+
+
+def _earlier(
+    digests: Set[str], last_seen: Mapping[str, tuple[str, Any]], out: Path, settings: Settings
+) -> tuple[dict[str, View], list[Skipped]]:
+    """The run's images that were not named this time: those that can be found, and the others."""
+    paths = {known[0]: Path(path) for path, (_, known) in last_seen.items() if known[0] in digests}
+    whereabouts = Whereabouts(paths.values(), out)
+    views = {d: View(now, d) for d, path in paths.items() if (now := whereabouts.find(path, d))}
+    lost = sorted(str(paths.get(digest, "one that was changed")) for digest in digests - set(views))
+    if lost and not settings.without_missing:
+        raise UserError(
+            f"{out} holds the rows of {len(lost)} images that are gone or changed, such as "
+            f"{lost[0]}. Put them back, name their new folder too, or choose another --out. "
+            "To go on without their rows, add --without-missing."
+        )
+    if views:
+        say(f"Keeping {len(views)} images that {out} already has rows for.")
+    return views, [Skipped(path=path, reason="gone, so its rows are left out") for path in lost]
 
 
 def say_skipped(skipped: Sequence[Skipped]) -> None:

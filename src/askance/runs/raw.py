@@ -24,6 +24,7 @@ from askance.results import Exam
 from askance.runs.asking import Brief
 from askance.runs.batch import RowWork, store_each, unstored
 from askance.runs.context import calibrated
+from askance.runs.identity import method
 from askance.runs.store import Store
 from askance.runs.team import Team, recognise
 from askance.seeds import derive_seed, fingerprint
@@ -94,7 +95,8 @@ class Examiner:
     def measures(self, checker: Host, views: Sequence[View], sets: Sets) -> list[list[Any]]:
         """At thresholds from a self-test of the checker on the first of these images."""
         recognise(checker, self.store)
-        how = self.prompts.identity, self.settings.seed, [view.digest for view in views[:64]]
+        first = [view.digest for view in views[:64]]
+        how = method("measured"), self.prompts.identity, self.settings.seed, first
         key = f"self-test {fingerprint(checker.identity, checker.max_image_tokens, how)}"
         with self.team.workers(Roles.solo(checker)) as workers:
             work = partial(_measure, calibrated(self._brief, workers, views, self.store, key=key))

@@ -13,17 +13,20 @@ from pydantic import TypeAdapter
 from askance import disk
 from askance.engines.embedded.sources import read_card
 from askance.engines.hosts import Host
+from askance.errors import UserError
 from askance.images.views import View
 from askance.inputs.pairs import Pair
 from askance.inputs.reviews import Reviews
 from askance.questions.prompts import Prompts
 from askance.questions.records import Context
 from askance.questions.select import quotas
+from askance.reports.progress import say
 from askance.results import Round, Trained, Weights, overall
 from askance.runs import gate
 from askance.runs.asking import Asked, Asker, Brief, Results, waves
 from askance.runs.context import calibrated
 from askance.runs.files import stamp, write_round
+from askance.runs.identity import hold_to_method
 from askance.runs.lessons import easy_pairs, kept_pairs, lessons, reviewed
 from askance.runs.pool import Pool
 from askance.runs.raw import Examiner
@@ -35,6 +38,7 @@ from askance.settings import Settings, Training
 from askance.training.examples import Example
 from askance.training.job import Job
 from askance.workers.base import Workers
+from askance.written import files_at
 
 _ROUND, _TRAINED = TypeAdapter(Round), TypeAdapter(Trained)
 SHOWN_IMAGES, SHOWN_QUESTIONS = 6, 3
@@ -43,6 +47,10 @@ SHOWN_IMAGES, SHOWN_QUESTIONS = 6, 3
 
 def _weights(host: Host) -> Weights:
     return Weights(name=host.name, identity=host.identity)
+
+
+def _names(folder: Path) -> set[str]:
+    return {file.name for file in files_at(folder)}
 
 
 @dataclass
@@ -65,6 +73,7 @@ class Run:
         """The round that earlier invocations of `evolve` got to."""
 
     def evolve(self, rounds: int) -> None:
+        self._refuse_early(rounds)
         for _ in range(rounds):
             round = self.ask()
             if not round.kept:
@@ -75,6 +84,16 @@ class Run:
                 self.best = trained.model
         if self.rounds[0].trained:
             self._publish()
+
+    def _refuse_early(self, rounds: int) -> None:
+        """What would stop the loop later, after hours of work."""
+        if rounds > max(1, self.store.last_round()):
+            hold_to_method(self.store, self.settings.grounding)
+        for number in range(1, rounds + 1):
+            if not self.store.note(f"round {number}"):
+                disk.require_own(self.out / f"round-{number}/model")
+        if not self.store.note(f"round {rounds}"):
+            disk.require_own(self.out / "model")
 
     def ask(self) -> Round:
         """The next round's questions, proposed by the best model so far.
@@ -113,6 +132,7 @@ class Run:
 
     def _ask(self, wanted: Sequence[tuple[View, int]], among: int = 0) -> Results:
         def prepare() -> tuple[Workers, Brief]:
+            hold_to_method(self.store, self.settings.grounding)
             hosts = self.team.stages()
             if self._proposer != _weights(hosts.proposer):
                 hosts = replace(hosts, proposer=self.team.proposer(self.out / self.best.name))
@@ -148,8 +168,29 @@ class Run:
     def _folder(self, weights: Weights) -> Path | None:
         return None if weights == self.base else self.out / weights.name
 
-    def _train(self, number: int) -> Trained:
+    def _identity(self, folder: Path) -> str | None:
+        """None unless the folder holds a whole model. Askance's own card is written last."""
+        if not (read_card(folder) and any(folder.glob("*.safetensors"))):
+            return None
+        return self.team.local.tuned(folder).identity
+
+    def _finished(self, number: int, due: set[str]) -> Trained | None:
         """A model that has proposed for a later round is final; the last takes in new images."""
+        if not (done := self.store.note(f"round {number}")):
+            return None
+        trained = _TRAINED.validate_python(done["trained"])
+        folder, final = self.out / trained.model.name, self.store.last_round() > number
+        if self._identity(folder) == trained.model.identity:
+            return trained if final or due <= set(done["taught"]) else None
+        if final:
+            raise UserError(
+                f"{folder} is gone or changed, and round {number + 1} went on from it. Put it "
+                "back, or choose another --out. `askance train` makes a model from this run's rows."
+            )
+        say(f"{folder} is gone or changed, so it is trained again.", "yellow")
+        return None
+
+    def _train(self, number: int) -> Trained:
         key = f"round {number}"
         earlier = [self.store.note(f"round {n}")["taught"] for n in range(1, number)]
         seen = {entry for taught in earlier for entry in taught}
@@ -159,9 +200,8 @@ class Run:
             for view in results.side(held_out=False)
             if (entry := f"{n} {view.digest}") not in seen
         }
-        done = self.store.note(key)
-        if done and (self.store.last_round() > number or set(unseen) <= set(done["taught"])):
-            return _TRAINED.validate_python(done["trained"])
+        if trained := self._finished(number, set(unseen)):
+            return trained
 
         reviews, local, name = Reviews(self.out), self.team.local, f"round-{number}/model"
         fresh = filter(None, (results.get(view) for results, view in unseen.values()))
@@ -217,13 +257,16 @@ class Run:
     def _fit(self, folder: Path, examples: list[Example]) -> None:
         """Train beside `folder` and swap at the end, so that a kill leaves the earlier model."""
         job = Job(self.team.local, self._folder(self.best), examples, self.settings.training())
-        if read_card(folder).get("work") != job.work:
+        whole = disk.may_replace(folder) and self._identity(folder)
+        if not whole or read_card(folder)["work"] != job.work:
+            for model in (folder, self.out / "model"):
+                disk.require_own(model)
             scratch = folder.with_name(f"training-{job.work[:12]}")
             if not read_card(scratch):
                 job.run(scratch, self.settings.processes)
             with disk.replacing(folder) as target:
                 scratch.rename(target)
-        for stale in folder.parent.glob("training-*"):
+        for stale in folder.parent.glob("training-" + "[0-9a-f]" * 12):
             disk.remove(stale)
 
     def _publish(self) -> None:
@@ -231,9 +274,9 @@ class Run:
         target, source = self.out / "model", self._folder(self.best)
         if source is None:
             job = Job(self.team.local, None, [], Training(lora_rank=self.settings.lora_rank))
-            if read_card(target).get("work") != job.work:
+            if not self._identity(target) or read_card(target)["work"] != job.work:
                 with self.team.training(), disk.replacing(target) as scratch:
                     job.run(scratch)
-        elif read_card(target) != read_card(source):
+        elif self._identity(target) != self.best.identity or not _names(source) <= _names(target):
             with disk.replacing(target) as scratch:
                 shutil.copytree(source, scratch)

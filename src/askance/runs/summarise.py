@@ -8,6 +8,7 @@ from askance.engines.hosts import Roles
 from askance.questions.select import COMMON, REPEAT
 from askance.results import Round, Tokens, Weights
 from askance.runs.asking import Results
+from askance.runs.pool import Pool
 from askance.settings import Settings
 
 SAMPLES = 4
@@ -65,7 +66,8 @@ def why_nothing(round: Round) -> str:
     )
 
 
-def notes(rounds: Sequence[Round], settings: Settings, images: int, untaught: int) -> Iterator[str]:
+def notes(rounds: Sequence[Round], settings: Settings, pool: Pool, untaught: int) -> Iterator[str]:
+    images = len(pool.views)
     if untaught:
         yield (
             f"{untaught} rows were dropped or corrected after training began. For a model that "
@@ -83,5 +85,8 @@ def notes(rounds: Sequence[Round], settings: Settings, images: int, untaught: in
             yield why_nothing(round)
         if round.trained and round.trained.verdict == "worse" and settings.gate:
             yield f"Round {round.number} made the model worse, so its model was set aside."
+    if not rounds[0].test:
+        why = "no held-out image kept a question" if pool.held_out else "no image is held out"
+        yield f"The test set is empty: {why}. Add images, or raise --held-out."
     if any(round.trained and not round.trained.comparisons for round in rounds):
-        yield "No held-out image has a question, so the model is untested. Add images."
+        yield "There was no row to examine the model on, so it is untested."

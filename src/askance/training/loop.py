@@ -100,19 +100,19 @@ def fit(
             losses.append(loss)
             if not rank and (began := time.monotonic()) >= next_save:
                 state = {"weights": learning, "optimizer": optimizer.state_dict(), "losses": losses}
-                with disk.replacing(out / CHECKPOINT, RuntimeError) as scratch:
+                with disk.creating(out / CHECKPOINT, RuntimeError) as scratch:
                     torch.save(state, scratch)
                 next_save = began + WORK_PER_SAVE * (time.monotonic() - began)
             advance()
 
     if rank:
         return
-    with disk.writing(out, SafetensorError):
-        weights.save(saver, model, out)
     tenth = max(1, len(losses) // 10)
     ends = {"first": fmean(losses[:tenth]), "last": fmean(losses[-tenth:])} if losses else None
     facts = {"max_image_tokens": model.max_image_tokens, "steps": len(losses), "loss": ends}
-    disk.write_json(out / CARD, {**card, **facts})
+    with disk.filling(out, CARD, SafetensorError) as scratch:
+        weights.save(saver, model, scratch)
+        disk.write_json(scratch / CARD, {**card, **facts})
     disk.remove(out / CHECKPOINT)
 
 
