@@ -35,10 +35,10 @@ def ask(context, view, quota=8):
     return asyncio.run(ask_about(Task(view, 1, quota), context))
 
 
-def check(engine, view, question, answer):
+def check(engine, view, question, answer, answers=()):
     async def run():
         context = context_of(engine)
-        case = Case(Probes(view, context), "photo", question, answer)
+        case = Case(Probes(view, context), "photo", question, answer, answers=answers)
         return await examine(case, Candidate(question), context.settings.checks)
 
     return asyncio.run(run())
@@ -212,3 +212,13 @@ def test_a_folder_of_like_scenes_gets_the_same_thresholds(monkeypatch):
     alike = self_test(VIEWS, context_of(Scripted())).thresholds
     assert (alike.centre, alike.unit) == (varied.centre, varied.unit)
     assert "order" not in alike.dropped
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "kept"), [(0, 2, False), (1, 2, True), (1, 9, False), (3, 7, True)]
+)
+def test_check_confirms_a_row_by_its_other_answers_or_its_votes(right, wrong, kept):
+    name, thing = next(iter(world(VIEWS[0].digest).items()))
+    answers = [thing.colour] * right + ["mauve"] * wrong
+    row = check(Scripted(), VIEWS[0], f"What color is the {name}?", "mauve", answers)
+    assert row.reason == (None if kept else "the image gives another answer")

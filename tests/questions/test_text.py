@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askance.questions import matching
 from askance.questions.form import flaw, is_vague
 from askance.questions.look import Facts, names_in
 from askance.questions.reading import flipped, read
@@ -91,46 +90,6 @@ def test_json_is_found_whole_or_not_at_all(items, lead):
 )
 def test_only_the_final_reply_counts(reply, line):
     assert plain_line(reply) == line
-
-
-@pytest.mark.parametrize(
-    ("reply", "choice"),
-    [
-        ("The answer is B", "None"),
-        ("(C)", "a dog"),
-        ("b.", "None"),
-        ("A dog", "a dog"),
-        ("None", "None"),
-        ("A or B", None),
-        ("It is a cat or a dog", None),
-        ("D", None),
-        ("", None),
-    ],
-)
-def test_a_choice_is_read_and_never_guessed(reply, choice):
-    assert matching.chosen(reply, ["a cat", "None", "a dog"]) == choice
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "same"),
-    [
-        ("Two", "2", True),
-        ("The dog is grey.", "gray", True),
-        ("3.5", "35", False),
-        ("-4", "4", False),
-        ("007", "7", False),
-        ("1,000", "1000", True),
-        ("2.50", "2.5", True),
-        ("100", "1", False),
-        ("A+", "A-", False),
-        ("white and red", "Red and white", True),
-        ("boy chasing girl", "girl chasing boy", False),
-        ("red", "red and white", False),
-        ("on the table", "under the table", False),
-    ],
-)
-def test_free_answers_match_only_when_they_say_the_same(first, second, same):
-    assert matching.same_answer(first, second, "What about the dog?") == same
 
 
 @pytest.mark.parametrize(

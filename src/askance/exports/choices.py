@@ -8,12 +8,12 @@ from random import Random
 
 from askance.inputs.pairs import Pair
 from askance.questions.answer import as_claim
-from askance.questions.matching import same_answer, sole_option, terms, yes_or_no
 from askance.questions.phrases import COLOURS
 from askance.questions.probes import TRIMMED, Probes
 from askance.questions.reading import read
 from askance.questions.replies import Unusable
 from askance.questions.words import content_words
+from askance.scoring.score import canonical, chosen, same_answer, yes_or_no
 
 WRONG = 3
 RIVALS = 10
@@ -39,7 +39,7 @@ def _others(pair: Pair) -> list[str] | None:
     if reading.form == "number" and pair.answer.isdecimal():
         lowest = max(0, int(pair.answer) - random.randint(0, WRONG))  # So it is not the middle one.
         return [str(n) for n in range(lowest, lowest + WRONG + 1) if n != int(pair.answer)]
-    if right := sole_option(pair.answer, reading.options):
+    if right := reading.options and chosen(pair.answer, reading.options, pair.question):
         return [option for option in reading.options if option != right] or None
     return None
 
@@ -69,7 +69,7 @@ class Rivals:
 
 
 def _sort(pair: Pair) -> object:
-    if set(terms(pair.answer)) <= COLOURS | {"and"}:
+    if set(canonical(pair.answer).split()) <= COLOURS | {"and"}:
         return "colour"
     return read(pair.question).kind, any(c.isdigit() for c in pair.answer)
 

@@ -12,7 +12,6 @@ from statistics import fmean
 from string import ascii_uppercase
 
 from askance.images.views import View
-from askance.questions.matching import same_answer
 from askance.questions.phrases import COLOURS
 from askance.questions.probes import (
     AXIS_OF,
@@ -31,6 +30,7 @@ from askance.questions.reading import Reading, read
 from askance.questions.records import Medium
 from askance.questions.replies import short_answer
 from askance.questions.words import indefinite, plural, words
+from askance.scoring.score import same_answer
 
 # What makes a margin of 1, in the thresholds' units. Set on the development photos.
 PRESENT = 3.5

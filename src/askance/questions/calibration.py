@@ -18,7 +18,6 @@ from askance.questions.answer import Careful
 from askance.questions.checks import Case, examine
 from askance.questions.compose import compose
 from askance.questions.look import measured_scene, named_things
-from askance.questions.matching import same_answer
 from askance.questions.probes import Probes, is_there
 from askance.questions.propose import propose_freely
 from askance.questions.reading import CLOSED, flipped
@@ -26,6 +25,7 @@ from askance.questions.records import Candidate, Context, Scene
 from askance.questions.replies import Unusable
 from askance.questions.rewrite import rewrite_unaided
 from askance.results import SelfTest, Tally, Thresholds
+from askance.scoring.score import same_answer
 from askance.seeds import derive_seed
 
 LEAST_GAP = 2.0

@@ -8,13 +8,12 @@ from itertools import pairwise
 
 from askance.questions.answer import PRESENT, Careful, careful_answer
 from askance.questions.form import flaw, is_vague, says_nothing
-from askance.questions.matching import is_refusal, same_answer, sole_number, sole_option, yes_or_no
 from askance.questions.phrases import ABSTRACT, COLOURS, LAYOUT, UNCOUNTED, Phrase, tokens
 from askance.questions.probes import Probes
 from askance.questions.reading import AXES, CLOSED, bare_question, read
 from askance.questions.records import Candidate, Medium
-from askance.questions.replies import plain_line
 from askance.questions.words import content_words, singular, words
+from askance.scoring.score import credit, is_refusal, same_answer, score
 
 ONCE = 0.0
 """The log-odds, in the thresholds' units, that "the X" needs of there being no second X."""
@@ -48,6 +47,8 @@ class Case:
         given: str | None = None,
         choices: Sequence[str] = (),
         known: Sequence[str] | None = None,
+        *,
+        answers: Sequence[str] = (),
     ) -> None:
         self.probes = probes
         self.medium = medium
@@ -55,6 +56,8 @@ class Case:
         self.reading = read(question, closed=medium == "photo")
         self.given = given
         self.choices = choices
+        self.answers = answers
+        """The row's other answers, or its votes."""
         self.known = known
         """The things that were confirmed before the question was written."""
         self.strict = given is None
@@ -68,19 +71,22 @@ class Case:
 
     def agrees(self, said: str, answer: str) -> bool:
         """Whether `said`, in whatever words, is the careful `answer`."""
-        reading, said = self.reading, plain_line(said)
+        reading = self.reading
+        if said in self.choices and answer in self.choices:
+            return said == answer
         if is_refusal(said):
             return False
-        if reading.form == "yes-no":
-            return yes_or_no(said) == answer
-        if reading.form == "number":
-            return sole_number(said) == (sole_number(answer) or answer)
-        if reading.form == "end":
-            end = sole_option(said, " ".join(AXES[reading.axis]).split())
-            return end is not None and reading.sign(end) == reading.sign(answer)
-        if reading.form == "thing":
-            return sole_option(said, reading.things) == singular(answer)
-        return said == answer if self.choices else same_answer(said, answer, self.question)
+        if reading.form == "end":  # Either "above" or "higher" will do.
+            alike = AXES[reading.axis][reading.sign(answer) > 0].split()
+            return score(said, self.question, answer, answers=alike) == 1
+        return same_answer(said, answer, self.question)
+
+    def confirms(self, careful: str) -> bool:
+        """Whether the careful answer earns full credit against the row, if there is a row."""
+        if self.given is None:
+            return True
+        agreeing = {one for one in {self.given, *self.answers} if self.agrees(one, careful)}
+        return credit(agreeing, self.given, self.answers) == 1
 
     async def plain_belief(self, answer: str, blind: bool = False) -> float:
         """The probability that the unaided model gives the answer; 0 if it says another."""
@@ -166,7 +172,7 @@ async def _answer(case: Case) -> Verdict:
     careful = await case.answer()
     if careful.margin < thresholds.bars.get(kind, 1.0) * (1 if case.strict else SECOND_OPINION):
         return Verdict(careful.margin, "answer not confirmed")
-    if case.given is not None and not case.agrees(case.given, careful.answer):
+    if not case.confirms(careful.answer):
         return Verdict(-careful.margin, "the image gives another answer")
     if case.given is None and says_nothing(case.question, case.reading, careful.answer):
         return Verdict(careful.margin, "empty answer")

@@ -2,10 +2,10 @@
 
 import re
 
-from askance.questions.matching import is_refusal, terms, yes_or_no
 from askance.questions.phrases import ABSTRACT, COLOURS, UNCOUNTED, noun_phrases, tokens
 from askance.questions.reading import CLOSED, Reading
 from askance.questions.words import FUNCTION_WORDS, content_words, singular, word_set, words
+from askance.scoring.score import canonical, is_refusal, yes_or_no
 
 _ASKS = word_set(
     "what which who whose where when how is are does do can has have in on at of to from between"
@@ -77,7 +77,7 @@ def says_nothing(question: str, reading: Reading, answer: str) -> bool:
     if reading.form == "number" or re.search(
         r"(?i)\b(date|year|percent\w*|total|price)\b", question
     ):
-        return answer == "0" or not re.search(r"\d", " ".join(terms(answer)))
+        return answer == "0" or not re.search(r"\d", canonical(answer))
     if reading.form != "open" or " or " in question:
         return False
     said = set(words(answer))

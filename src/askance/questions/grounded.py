@@ -7,7 +7,6 @@ from askance.questions.answer import SEVERAL
 from askance.questions.checks import SURELY_ONCE, Case, difficulty, examine
 from askance.questions.compose import compose
 from askance.questions.look import measured_scene
-from askance.questions.matching import terms
 from askance.questions.probes import Probes
 from askance.questions.propose import plain_answer, propose_freely
 from askance.questions.reading import CLOSED, read
@@ -15,6 +14,7 @@ from askance.questions.records import Candidate, Context, Scene, Task, Turn
 from askance.questions.replies import Unusable
 from askance.questions.rewrite import rewrite_freely
 from askance.questions.words import content_words, plural, singular
+from askance.scoring.score import canonical
 from askance.seeds import derive_seed
 
 HARD = 2.0
@@ -172,5 +172,5 @@ class GroundedSteps:
         if reading.kind in CLOSED:
             return reading.kind, frozenset(reading.things)
         if reading.form == "open":
-            return " ".join(terms(candidate.answer))
+            return canonical(candidate.answer)
         return frozenset(singular(name).rpartition(" ")[2] for name in reading.things)

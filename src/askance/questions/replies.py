@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from askance.engines.base import Engine, Prompt, Reply, Sampling
+from askance.scoring.markup import final_text as final_text
 from askance.seeds import derive_seed
 
 
@@ -27,11 +28,6 @@ class Form(BaseModel):
 
 
 F = TypeVar("F", bound=Form)
-
-
-def final_text(text: str) -> str:
-    """Without any reasoning block. One that never closes leaves nothing."""
-    return text.rpartition("</think>")[2].partition("<think>")[0].strip()
 
 
 def plain_line(text: str) -> str:
