@@ -41,7 +41,8 @@ async def judge(pair: Pair, probes: Probes) -> Candidate:
     try:
         if context.settings.grounding == "stated":
             return await review(candidate, pair.view, context)
-        case = Case(probes, await medium_of(probes), pair.question, pair.answer, pair.choices)
+        asked = pair.question, pair.answer, pair.choices
+        case = Case(probes, await medium_of(probes), *asked, answers=pair.answers)
         return await examine(case, candidate, context.settings.checks)
     except Unusable as error:
         return candidate.rejected(error.reason)

@@ -5,13 +5,9 @@ from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from threading import Event
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def run_each(
+def run_each[Item, Result](
     work: Callable[[Item], Awaitable[Result]], items: Iterable[Item], width: int
 ) -> list[Result]:
     """The results in the items' order. The first failure stops the rest."""
@@ -24,11 +20,13 @@ def run_each(
     return [results[index] for index in range(len(results))]
 
 
-def run_one(work: Callable[[], Awaitable[Result]]) -> Result:
+def run_one[Result](work: Callable[[], Awaitable[Result]]) -> Result:
     return run_each(lambda _: work(), [None], 1)[0]
 
 
-def for_each(work: Callable[[Item], Awaitable[None]], items: Iterable[Item], width: int) -> None:
+def for_each[Item](
+    work: Callable[[Item], Awaitable[None]], items: Iterable[Item], width: int
+) -> None:
     """An item is drawn only when there is room for it."""
     queue, stopped = iter(items), Event()
 

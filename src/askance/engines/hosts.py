@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from askance.engines.base import Engine
 
@@ -12,8 +12,6 @@ BENCHMARK_IMAGE_TOKENS = 16384
 """The most that VLMEvalKit shows Qwen's models, which is also their processors' own limit."""
 TOKEN_PIXELS = 32**2
 """What a token covers where a model's processor is not at hand, or does not say."""
-T = TypeVar("T")
-U = TypeVar("U")
 
 
 class Host(Protocol):
@@ -28,19 +26,19 @@ class Host(Protocol):
 
 
 @dataclass(frozen=True)
-class Roles(Generic[T]):
+class Roles[T]:
     proposer: T
     rewriter: T
     answerer: T
     checker: T
 
     @staticmethod
-    def solo(model: U) -> "Roles[U]":
+    def solo[U](model: U) -> "Roles[U]":
         return Roles(model, model, model, model)
 
     def __iter__(self) -> Iterator[T]:
         return iter((self.proposer, self.rewriter, self.answerer, self.checker))
 
-    def map(self, change: Callable[[T], U]) -> "Roles[U]":
+    def map[U](self, change: Callable[[T], U]) -> "Roles[U]":
         """Roles that share a model share what it becomes."""
         return Roles(*map(cache(change), self))

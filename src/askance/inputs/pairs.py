@@ -150,6 +150,7 @@ def _reviewed(rows: Sequence[Pair | Fault], source: str | Path) -> list[Pair | F
         if said == seen:
             return pair
         row = {**pair.row, "question": said[0], "answer": said[1], "corrected": True}
+        row.pop("answers", None)  # They were of the row as it stood.
         try:
             return Pair(pair.view, more=pair.more, row=row, **benchmarks.fields(row))
         except ValueError as error:

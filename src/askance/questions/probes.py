@@ -8,7 +8,7 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Coroutine
 from statistics import fmean
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from askance.engines.base import Choice, Prompt, Reply, Sampling
 from askance.images.views import Box, View
@@ -16,8 +16,6 @@ from askance.questions.records import Context
 from askance.questions.replies import Unusable
 from askance.questions.words import content_words, indefinite, plural, singular
 
-P = ParamSpec("P")
-T = TypeVar("T")
 # Halves overlap, so that a thing in the middle is in both and gets no side.
 LEFT: Box = (0, 0, 0.55, 1)
 RIGHT: Box = (0.45, 0, 1, 1)
@@ -34,7 +32,7 @@ ANSWER_TOKENS = 16
 PAGE_TOKENS = 96
 
 
-def _kept(
+def _kept[**P, T](
     read: Callable[Concatenate["Probes", P], Coroutine[Any, Any, T]],
 ) -> Callable[Concatenate["Probes", P], Awaitable[T]]:
     """Most readings are wanted many times. All but the first get the same future."""
@@ -50,7 +48,7 @@ def _kept(
     return kept
 
 
-async def _outcome(reading: asyncio.Future[T]) -> T:
+async def _outcome[T](reading: asyncio.Future[T]) -> T:
     return reading.result()
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 from dataclasses import replace
-from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -27,9 +26,6 @@ class Form(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-F = TypeVar("F", bound=Form)
-
-
 def plain_line(text: str) -> str:
     """The first line of a reply that says something, without Markdown or a leading label."""
     for line in final_text(text).splitlines():
@@ -50,7 +46,7 @@ def short_answer(reply: Reply) -> str:
     return answer
 
 
-def parse(form: type[F], text: str) -> F | None:
+def parse[F: Form](form: type[F], text: str) -> F | None:
     """The JSON object in a reply, even in a code fence or after a sentence."""
     text = final_text(text)
     try:
@@ -59,7 +55,7 @@ def parse(form: type[F], text: str) -> F | None:
         return None
 
 
-async def fill_in(engine: Engine, form: type[F], prompt: Prompt, sampling: Sampling) -> F:
+async def fill_in[F: Form](engine: Engine, form: type[F], prompt: Prompt, sampling: Sampling) -> F:
     """Ask for a form, and once more with twice the room if the reply is cut off or invalid."""
     sampling = replace(sampling, schema=form.model_json_schema())
     for _ in range(2):
