@@ -41,6 +41,7 @@ _REWRITES = [
         (r"\b(?:correct|right|best|most (?:likely|\w+ate)) (?:answer|option|choice)\b", "answer"),
         (r"\b([A-Z]\)? (?:is|seems|looks)) right\b", r"\1 correct"),
         (r"\b(yes|no) (?=(?:the|it|there|they|he|she|i|this|that)\b)", r"\1, "),
+        (r"\A(yes|no): (?=[a-z]+ [a-z])", r"\1, "),
         (r"\b(?:based on|judging (?:by|from)|according to)\b", ", because"),
         (r",? \bas (?=(?:it|they|there|he|she|you|seen|shown|indicated)\b)|, as ", ", because "),
         (r"\b(?:rather than|instead of|as opposed to)\b", ", not"),

@@ -1,6 +1,7 @@
 """The words that a clause may add to its answer without changing it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from askance.scoring.expected import Expected, Named, Token, is_frame, root
 from askance.scoring.restating import (
@@ -10,7 +11,7 @@ from askance.scoring.restating import (
     new_words,
     relations,
 )
-from askance.scoring.terms import Value
+from askance.scoring.terms import Value, terms
 from askance.scoring.vocabulary import (
     ADDITIONS,
     AUXILIARIES,
@@ -41,6 +42,9 @@ def without_details(tokens: Sequence[Token], expected: Expected) -> Iterator[Seq
         shifted = not ((_SHIFTS | AUXILIARIES) - {"up", "down"}).isdisjoint(rest)
         # The question's own place may not be exchanged for another.
         moved = placed and PLACES.intersection(rest) and set(expected.topic) - set(map(root, kept))
+        # Nor may its action pass to another: "A bear is watching a cat climbing".
+        actions = {root(token) for token in rest[1:] if is_participle(token)}
+        moved = moved or actions.intersection(expected.topic).difference(map(root, kept))
         if _begins_detail(kept, rest, expected) and not (rival or shifted or moved):
             yield kept
 
@@ -51,14 +55,44 @@ def _begins_detail(kept: Sequence[Token], rest: Sequence[Token], expected: Expec
             return False
         case "down" | "through" | "into" | "from":
             return not expected.numeric
+        case "and":  # "A green coat and carrying a bag"
+            done = _describes(kept, len(kept) - 2, expected) and is_participle(rest[1])
+            return done and set(expected.topic).isdisjoint(map(root, rest))
+        case "to" if "and" in rest:
+            return False
         case "of":
             return kept[-1] == "side"
         case "with" if isinstance(rest[1], Value) or is_frame(rest[1]):
             return True
         case "with" | "to" | "that" | "for":  # Outside a sentence, "tea with milk" is one name.
             return len(rest) > 2 and not AUXILIARIES.isdisjoint(kept)
+        case word if kept[-1] in BE and is_participle(word) and left_out(kept, expected):
+            return False  # "A tram is passing" does not say what is crossing.
         case word:
             return word in PLACES or (is_participle(word) and root(word) not in expected.given)
+
+
+def _describes(tokens: Sequence[Token], at: int, expected: Expected) -> bool:
+    """Whether an answer stands there, just before the thing that was asked about."""
+    thing = [root(token) for token in tokens[at + 1 : at + 2]]
+    return isinstance(tokens[at], Named) and thing == expected.topic[-1:] and not expected.numeric
+
+
+def _is_number(token: Token) -> bool:
+    """One that a hyphen joined to a word is still spelled out."""
+    read = terms(token) if isinstance(token, str) else [token]
+    return any(isinstance(term, Value) for term in read)
+
+
+def _is_modifier(tokens: Sequence[Token], at: int, expected: Expected) -> bool:
+    """Whether a word only parts two of the question's: "crossing a *two-lane* road"."""
+    start, stop = at - _is_number(tokens[at - 1]), at + 1 + _is_number(tokens[at])
+    if expected.numeric or expected.literal or stop >= len(tokens):
+        return False
+    before, noun = tokens[start - 1], root(tokens[stop])
+    governs = before in PLACES or is_participle(before)
+    asked = (root(before), noun) in pairwise(map(root, expected.question))
+    return governs and asked and noun in expected.topic and tokens[stop - 1] not in KNOWN
 
 
 def in_passing(tokens: Sequence[Token], expected: Expected) -> frozenset[str] | None:
@@ -103,6 +137,10 @@ def _only_details(tokens: Sequence[Token], answer: int, expected: Expected) -> b
             is_new = False
         elif at == 0 and answer > 1 and tokens[1] in ("has", "had", "reported", "recorded"):
             is_new = is_new and not expected.topic
+        elif at > answer:
+            is_new = is_new and not _is_modifier(tokens, at, expected)
+        elif token in ("wearing", "wears", "holding", "carrying") and at == answer - 1:
+            is_new = is_new and not _describes(tokens, answer, expected)
         if at == answer and in_phrase and new_words(tokens[at - 1 : at], expected):
             return False
         if at == answer or token in AUXILIARIES:

@@ -17,6 +17,7 @@ from askance.scoring.vocabulary import (
     CURRENCIES,
     DESCRIPTIONS,
     FRAME,
+    IMPLIED,
     KNOWN,
     LINKS,
     NO,
@@ -51,9 +52,9 @@ def root(term: Token) -> Token:
     """Enough of a word to know it again where a reply restates the question."""
     if not isinstance(term, str) or (term in KNOWN and not term.endswith("ed")):
         return term
-    if term in ALIKE:
-        return ALIKE[term]
-    return re.sub(r"(?<=\w{3})(?:ing|ed|e|s)$", "", singular(term))
+    word = singular(ALIKE.get(term) or ALIKE.get(singular(term), term))
+    # "Leaves" may come from "leaf" or from "leave".
+    return re.sub("f$", "v", re.sub(r"(?<=\w{3})(?:ing|ed|e|s)$", "", word))
 
 
 def is_frame(term: Token) -> bool:
@@ -87,6 +88,9 @@ class Expected:
         self.given = {root(term) for term in self.question} - {"or", "not", "no"}
         if not {"total", "amount", "sum", "many", "much", "number"}.isdisjoint(self.question):
             self.given |= {"total"} | ({"due"} if "number" not in self.question else set())
+        self.given |= {root(word) for cue in IMPLIED if cue in asked for word in IMPLIED[cue]}
+        if self.question[-1:] == ["with"] and "who" not in asked:
+            self.given |= {root("using"), root("uses")}
         self.topic = [
             root(term)
             for term in self.question

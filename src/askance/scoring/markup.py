@@ -3,6 +3,10 @@
 import re
 
 _STATED = "\nAnswer: \\1\n"
+_ANY_VALUE = (
+    "response|reply|output|prediction|object|item|label|category|class|location|letter|caption"
+)
+"""JSON keys that do not say what their value is about."""
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
     for pattern, replacement in (
@@ -21,7 +25,15 @@ _REWRITES = [
         (r"</answer>", " "),
         (r'"(?:final[_ ])?answer"\s*:\s*("[^"\n]*"|\[[^][]*\]|[^,}\n]+),?', _STATED),
         (r"'answer'\s*:\s*('[^'\n]*'|[^,}\n]+),?", _STATED),
+        # Any other lone key is read as words, since {"bus": "blue"} says nothing of the van.
+        (
+            rf"""\A\s*\{{\s*["'](?:{_ANY_VALUE}|([\w ]+))["']\s*:"""
+            r"""\s*("[^"\n]*"|'[^'\n]*'|\[[^][]*\]|[-\w.]+)\s*\}\s*\Z""",
+            r"\1 is \2",
+        ),
         (r'"\w+"\s*:\s*(?:"[^"\n]*"|[\d.]+),?|[{}]', " "),
+        # A table that leads up to a sentence is working.
+        (r"(?:^\|.*\|\n)+(?=\n*[^|\n])|((?:^\|.*\|\n)+)", r"\1"),
         (r"\A\s*(?:assistant|model)\s*[:\n]", ""),
         (r"(?:正确|正確)?(?:答案|正解|答え|정답)[是は은为為]?|[选選][择擇]?(?=[A-Z])", " Answer: "),
         (r"(?<=[A-Z])(?:です|입니다)", ""),

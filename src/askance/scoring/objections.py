@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 from askance.scoring.claims import Claim, Force, claim, force
 from askance.scoring.clauses import Clause
@@ -118,7 +118,12 @@ def _reverses(later: Clause, best: Claim, expected: Expected) -> bool:
     new = new_words(later.tokens, expected)
     negated, yes = not NEGATIONS.isdisjoint(new), best.texts == expected.side(True)
     echoes = set(expected.topic) <= set(map(root, later.tokens))
-    if "wrong" in new or (yes and negated and not HEDGES.isdisjoint(new)):
+    # "Yes, there are no cars or people" lists what is absent, which may not be the thing asked.
+    denial = dropwhile(lambda token: token not in NEGATIONS, later.tokens)
+    absent = set(map(root, takewhile(lambda token: token not in PLACES, denial)))
+    listed = "or" in absent and absent & {"no", "any"} and absent.isdisjoint(expected.topic)
+    hedges = HEDGES - {"or"} if listed and "there" not in expected.question else HEDGES
+    if "wrong" in new or (yes and negated and not hedges.isdisjoint(new)):
         return True
     if later.opener in CONTRASTS:
         return echoes and negated == yes

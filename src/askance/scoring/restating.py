@@ -8,6 +8,7 @@ from askance.scoring.expected import Expected, Named, Token, is_frame, root
 from askance.scoring.terms import Value
 from askance.scoring.vocabulary import (
     AUXILIARIES,
+    GENDERS,
     LINKS,
     PLACES,
     SPECIFIC,
@@ -54,6 +55,10 @@ def changes_subject(tokens: Sequence[Token], expected: Expected) -> bool:
         and expected.head().isdisjoint(roots)
         and not quotes
     ):
+        return True
+    # "He" cannot stand for the woman.
+    pronouns = {one for one, nouns in GENDERS.items() if not nouns.isdisjoint(expected.topic[:1])}
+    if pronouns and tokens[0] in GENDERS.keys() - pronouns:
         return True
     # "It is a picture of a dog" is a dog, and "she holds a picture of a dog" is none.
     for at, pair in enumerate(pairwise(tokens)):

@@ -59,8 +59,10 @@ _REWRITES = [
         (r"\((\d{3})\) ?(?=\d{3}-\d{4})", r"\1-"),
         ("[\U0001f300-\U0001faff]\ufe0f?", ""),  # Emoji
         (r"\bper cent\b", "percent"),
+        (r"(met|lit)re(?=s?\b)", r"\1er"),
+        (r"gramme(?=s?\b)", "gram"),
         (r"(?:°|\bdegrees? ) ?([cf])(?:elsius|ahrenheit)?\b", r"°\1"),
-        (r"\bkm/h\b|\bkilomet(?:er|re)s per hour\b", "kph"),
+        (r"\bkm/h\b|\bkilometers per hour\b", "kph"),
         (r"\bmiles per hour\b", "mph"),
         (r"\bus ?(?=\$|dollar)", ""),
         # "The red one" and "no one" hold no number.

@@ -26,7 +26,8 @@ FRAME = (AUXILIARIES | PRONOUNS | POSSESSIVES | LINKS | ASKING - {"many", "much"
     # What is looked at, and what is asked for
     """ image picture photo photograph scene shot chart graph plot figure diagram document page text
     receipt invoice form data information provided answer final option choice question result value
-    amount number altogether overall color side hand kind type name time explanation reasoning"""
+    amount number num quantity altogether overall color side hand kind type name time explanation
+    reasoning"""
     # Manner, which leaves the claim as it is
     """ sure okay ok well hmm certainly definitely absolutely clearly obviously indeed actually
     really exactly precisely just only simply likely probably apparently currently closely carefully
@@ -73,7 +74,20 @@ EXTREMES = dict.fromkeys(
 )
 EXTREMES |= dict.fromkeys(_words("lowest smallest shortest minimum"), "min")
 ALIKE = EXTREMES | {"kid": "child", "lady": "woman", "guy": "man"}
+ALIKE |= {"bike": "bicycle", "couch": "sofa", "tv": "television", "plane": "airplane"}
+ALIKE |= {"depart": "leave", "begin": "start", "shop": "store", "held": "hold", "worn": "wear"}
 """Alike where they restate a question, though not as answers."""
+IMPLIED = {
+    "where": _words("parked resting leaning perched hanging mounted seated"),
+    "far": _words("away distance"),
+    "distance": _words("away"),
+    "height": _words("tall high"),
+    "length": _words("long"),
+    "width": _words("wide"),
+    "age": _words("old"),
+}
+"""A word of a question, and those that it lets a reply use."""
+GENDERS = {"he": _words("man boy"), "she": _words("woman girl")}
 COLORS = _words("red orange yellow green blue purple pink brown black white gray silver gold tan")
 OPPOSITES = {
     pair for some in (*map(_words, _OPPOSED.split(",")), COLORS) for pair in permutations(some, 2)
@@ -97,6 +111,8 @@ SPELLINGS = {
     "aeroplane": "airplane",
     "racquet": "racket",
     "tyre": "tire",
+    "tyres": "tires",
+    "kerb": "curb",
     "theatre": "theater",
     "&": "and",
 }
@@ -105,9 +121,9 @@ SCALES |= {"million": 10**6, "mn": 10**6, "billion": 10**9, "bn": 10**9, "trilli
 _CURRENCIES = "$ usd dollar, € eur euro, £ gbp, ¥ jpy yen, ₹ inr rupee, chf, cad, aud, cny yuan"
 _MEASURES = """% percent pct percentage, ¢ cent, ° degree, °c celsius, °f fahrenheit,
     mg milligram, g gram, kg kilogram kilo, lb pound, oz ounce, ton, tonne,
-    mm millimeter millimetre, cm centimeter centimetre, m meter metre, km kilometer kilometre,
-    inch inches, ft foot feet, yd yard, mi mile, mph, kph kmh, ml milliliter millilitre,
-    l liter litre, gal gallon, ms millisecond, sec second, min minute, h hr hour, day, week,
+    mm millimeter, cm centimeter, m meter, km kilometer,
+    inch inches, ft foot feet, yd yard, mi mile, mph, kph kmh, ml milliliter,
+    l liter, gal gallon, ms millisecond, sec second, min minute, h hr hour, day, week,
     month, yr year, kb kilobyte, mb megabyte, gb gigabyte, tb terabyte, v volt, w watt,
     kw kilowatt, kwh, hz hertz, cal calorie, kcal"""
 UNITS = {
