@@ -70,6 +70,8 @@ class Written:
                 doubtful.append(file)
         for file in doubtful:
             kept = self.folder / SET_ASIDE / self._name(file)
+            while kept.exists():
+                kept = kept.with_name(f"{kept.name}.later")
             kept.parent.mkdir(parents=True, exist_ok=True)
             file.replace(kept)
         return bool(doubtful)

@@ -6,6 +6,7 @@ of three images. It is never made again.
 
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,20 @@ def test_a_paper_run_goes_on_and_a_grounded_one_takes_no_new_questions(old):
     tiny.save_images(old / "photos", 1, start=30)
     with pytest.raises(askance.UserError, match="another askance version"):
         askance.evolve(old / "photos", old / "run", model=old / "base", **RUN)
+
+
+def test_a_run_that_was_killed_in_its_round_gives_up_the_rows_that_it_has(old, rows):
+    store = sqlite3.connect(shutil.copy(old / "run/run.sqlite", old / "photos/run.sqlite"))
+    store.executescript(
+        "DELETE FROM work WHERE round = 2 OR rowid = 1; DELETE FROM notes WHERE key LIKE 'round%'"
+    )
+    with pytest.raises(askance.UserError, match="another askance version"):
+        askance.ask(old / "photos", old / "photos", model=old / "base", per_image=3, held_out=0.34)
+    assert askance.review(old / "photos", serve=False).rows == 15
+
+
+def test_questions_edited_by_hand_keep_their_pictures(old):
+    file = old / "run/round-2/questions.jsonl"
+    before = [pair.view for pair in read_lessons(file, old)]
+    file.write_text(file.read_text().replace('?", "answer"', ' now?", "answer"'))
+    assert [pair.view for pair in read_lessons(file, old)] == before

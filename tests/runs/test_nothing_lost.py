@@ -254,3 +254,25 @@ def test_a_tilde_is_the_home_folder_in_every_path(few, options, tmp_path, monkey
     assert askance.review("~/run", serve=False).rows
     assert not list((tmp_path / "here").iterdir())
     assert all(few.with_name(name).is_dir() for name in ("checked", "scores", "tuned", "export"))
+
+
+def test_a_dropped_row_stays_dropped_however_often_it_is_checked(run, small, tmp_path, rows):
+    row = rows(run / "round-1/questions.jsonl")[0]
+    shown = {key: row[key] for key in ("id", "question", "answer")}
+    Reviews(run).add(Opinion(rater="a", verdict="drop", **shown))
+    askance.check(run, tmp_path / "once", **small)
+    again = askance.check(tmp_path / "once/checked.jsonl", tmp_path / "twice", **small)
+    assert again[0]["id"] == row["id"] and not again[0]["kept"] and again[1]["kept"]
+
+
+def test_a_run_deep_inside_its_photos_moves_with_them(few, options, tmp_path):
+    askance.ask(few, few / "runs/of/june", **options)
+    before = taught_by(few / "runs/of/june", tmp_path)
+    assert taught_by(few.rename(tmp_path / "moved") / "runs/of/june", tmp_path) == before
+
+
+def test_a_repeated_train_names_damage_to_its_model(run, small, tmp_path):
+    out = askance.train(run, tmp_path / "tuned", **small)
+    (out / "adapter_model.safetensors").write_bytes(b"cut")
+    with pytest.raises(askance.UserError, match="damaged"):
+        askance.train(run, out, **small)

@@ -20,7 +20,7 @@ from askance.reports.terminal import say_summary
 from askance.results import Skipped, Summary
 from askance.runs import files, pool
 from askance.runs.context import LARGE_LOT, read_examples, stored_self_test
-from askance.runs.identity import hold_to
+from askance.runs.identity import closed, hold_to
 from askance.runs.rounds import Run
 from askance.runs.summarise import notes
 from askance.runs.survey import SMALL, Survey
@@ -63,7 +63,10 @@ def run(images: Images, out: Path, settings: Settings, rounds: int | None) -> Su
         else:
             loop.ask()
         summary = finish(loop)
+        failed_before = {v.digest for v in loop.unasked if loop.store.note(f"failed {v.digest}")}
     say_summary(summary, out)
+    if not failed_before.issuperset(view.digest for view in loop.unasked):
+        raise closed(out)
     if rounds and not summary.rounds[-1].kept:
         raise UserError(f"Stopped: round {len(summary.rounds)} kept no question to train on.")
     return summary
@@ -110,9 +113,10 @@ def open_run(
 def finish(loop: Run) -> Summary:
     """Write the summary and the report."""
     used, settings = loop.pool, loop.settings
-    failed = [Skipped(path=str(view.path), reason=why) for view, why in loop.asker.failed.items()]
+    left = loop.asker.failed | dict.fromkeys(loop.unasked, "the run takes no new questions")
+    failed = [Skipped(path=str(view.path), reason=why) for view, why in left.items()]
     tested = stored_self_test(loop.store)
-    unused = set(loop.asker.failed).difference(*(results.views for results in loop.asker.rounds))
+    unused = set(left).difference(*(results.views for results in loop.asker.rounds))
     summary = Summary(
         model=loop.base,
         settings=settings.model_dump(mode="json")

@@ -48,6 +48,7 @@ def train(qa: str | Path, out: Path, settings: Settings) -> Path:
             finally:
                 if not (read_card(out) or (out / CHECKPOINT).exists()):
                     store.reset()  # Nothing to resume, so nothing to hold the next try to.
+    local.tuned(out)  # It names any damage to a model that was finished earlier.
     card = read_card(out)
     loss = card["loss"]
     say(f"\nTrained on {len(pairs)} pairs, as {len(examples)} examples, in {card['steps']} steps.")

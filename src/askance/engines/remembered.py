@@ -27,6 +27,8 @@ class Memory:
         """Whether to keep sampled replies too. Within one run, no seed comes twice."""
         path = folder / FILE
         with disk.writing(path):
+            if not _is_sound(path):
+                disk.remove(path)
             self._db = sqlite3.connect(path, check_same_thread=False)
             self._db.execute("CREATE TABLE IF NOT EXISTS replies (key PRIMARY KEY, value)")
             room = min(MOST_BYTES, shutil.disk_usage(folder).free // 10)
@@ -49,6 +51,12 @@ class Memory:
         with suppress(sqlite3.OperationalError):
             self._db.commit()
         self._db.close()
+
+
+def _is_sound(path: Path) -> bool:
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as cache:
+        return bool(cache.execute("PRAGMA quick_check").fetchone() == ("ok",))
+    return False
 
 
 @contextmanager

@@ -18,7 +18,7 @@ class Whereabouts:
         """The `named` images are those of a table in the folder `near`. They may have moved with
         it, taken each other's names, or gone to anywhere under `root`."""
         self._folders = list(dict.fromkeys(path.parent for path in named))
-        self._near, self._root = near.resolve(), root
+        self._above, self._root = [near.resolve(), *near.resolve().parents], root
         self._digest, self._places = cache(_digest), cache(self._places_of)
 
     def find(self, path: Path, digest: str) -> Path | None:
@@ -36,10 +36,10 @@ class Whereabouts:
 
     def _places_of(self, folder: Path) -> list[Path]:
         """The folder itself, and wherever the end of its path now exists near the table."""
-        starts = [*map(Path, filter(None, [self._root])), self._near, *self._near.parents]
+        starts = [*map(Path, filter(None, [self._root])), *self._above]
         ends = [folder.parts[cut:] for cut in range(1, len(folder.parts))]
         moved = [start.joinpath(*end) for end in ends for start in starts]
-        places = dict.fromkeys([folder, *moved, *starts[:3]])
+        places = dict.fromkeys([folder, *moved, *self._above])
         return [place.resolve() for place in places if os.path.isdir(place)]  # noqa: PTH112
 
     @cached_property
@@ -47,7 +47,9 @@ class Whereabouts:
         return {digest: path for path in self._others() if (digest := self._digest(path))}
 
     def _others(self) -> Iterator[Path]:
-        for place in dict.fromkeys(p for folder in self._folders for p in self._places(folder)):
+        places = dict.fromkeys(p for folder in self._folders for p in self._places(folder))
+        # What merely lies above the table is tried by name, and is not searched.
+        for place in (p for p in places if p not in self._above or p in self._folders):
             with suppress(OSError):
                 yield from sorted(path for path in place.iterdir() if is_image_name(path.name))
         if self._root:

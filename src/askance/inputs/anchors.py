@@ -1,7 +1,11 @@
 """A row that askance wrote is about a picture, wherever that lies now, and not about a path."""
 
+import os
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import closing, suppress
+from functools import cache, cached_property
 from pathlib import Path
 
 from askance.errors import UnreadableImage
@@ -28,18 +32,39 @@ class Anchors:
             if is_blank(row.get(DIGEST)) and {"proposal_answer", "rating"} & set(row):
                 id = str(row.get("id"))
                 self._ids[path] += [(row.get("question", ""), id)] * (
-                    id[0] == "q" and len(id) == 16
+                    id[:1] == "q" and len(id) == 16
                 )
         self._whereabouts = Whereabouts(named, near, root)
+        self._near, self._by_ids = near, cache(self._find_by_ids)
 
     def image(self, path: Path, digest: object) -> Path:
         """Where the picture is of a row that names this path and digest."""
         if not is_blank(digest):
             found = self._whereabouts.find(path, str(digest).strip())
-        elif ids := self._ids.get(path):
-            found = self._whereabouts.search(path, lambda d: any(row_id(d, q) == i for q, i in ids))
+        elif self._ids.get(path):
+            found = self._by_ids(path)
         else:
             return path
         if found is None:
             raise UnreadableImage(path, CHANGED)
         return found
+
+    def _find_by_ids(self, path: Path) -> Path | None:
+        def fits(digest: str) -> bool:
+            return any(row_id(digest, question) == id for question, id in self._ids[path])
+
+        recorded = self._recorded.get(os.path.realpath(path))
+        if not (recorded and fits(recorded)) and (found := self._whereabouts.search(path, fits)):
+            return found
+        return self._whereabouts.find(path, recorded) if recorded else None
+
+    @cached_property
+    def _recorded(self) -> dict[str, str]:
+        """By path, what the store of the rows' run last saw. It needs no search, and holds for
+        questions that were edited by hand."""
+        folder = self._near.parent if self._near.name.startswith("round-") else self._near
+        address = f"{(folder / 'run.sqlite').resolve().as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as store:
+            files = store.execute("SELECT path, json_extract(identity, '$[0]') FROM files")
+            return {os.path.realpath(os.fsdecode(path)): digest for path, digest in files}
+        return {}

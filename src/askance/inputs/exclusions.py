@@ -9,11 +9,12 @@ from askance.inputs.tables import Row
 from askance.inputs.truths import BOOLEANS, MARKS, spelling
 
 NOT_KEPT = "marked as not kept"
+DROPPED = "dropped in review"
 NOT_CONFIRMED = "that the checks did not keep"
 BAD = "whose reply is marked as bad"
 UNFILLED = "with a <bbox> or <ref-object> to fill in; write the text as the model is to give it"
 NOT_ONLY_IMAGES = "that need a video, a sound or a tool"
-REASONS = (NOT_KEPT, NOT_CONFIRMED, BAD, UNFILLED, NOT_ONLY_IMAGES)
+REASONS = (NOT_KEPT, DROPPED, NOT_CONFIRMED, BAD, UNFILLED, NOT_ONLY_IMAGES)
 
 _KEPT = ("kept", "keep", "kto_tag")
 _LABELS = MARKS | {"desirable": True, "undesirable": False, "chosen": True, "rejected": False}
@@ -36,7 +37,8 @@ def exclusion(row: Row, binary: bool) -> str | None:
     if chat and (re.search("<(?:video|audio)>", said) or not is_blank(row.get("tools"))):
         return NOT_ONLY_IMAGES
     # `check` and rejected.jsonl give a reason beside their figures. A person's mark has none.
-    judged = "figures" in row and not is_blank(row.get("reason")) and row["reason"] != NOT_KEPT
+    reason = row.get("reason")
+    judged = "figures" in row and not is_blank(reason) and reason not in (NOT_KEPT, DROPPED)
     if marks.get("keep") is False or (marks.get("kept") is False and not judged):
         return NOT_KEPT
     return NOT_CONFIRMED if judged and not marks.get("kept") else None

@@ -12,14 +12,14 @@ from askance.images.find import identify
 from askance.images.views import View
 from askance.inputs import benchmarks, choices, exclusions, hub
 from askance.inputs.anchors import DIGEST
+from askance.inputs.exclusions import DROPPED
 from askance.inputs.reviews import Reviews
 from askance.inputs.rows import BEYOND_LIMIT, NO_IMAGE, Located, locate_rows, run_files
 from askance.reports.progress import say
 from askance.seeds import fingerprint
 
 MAX_CHOICES = 26
-DROPPED = "dropped in review"
-LEFT_OUT = (NO_IMAGE, DROPPED, *exclusions.REASONS)
+LEFT_OUT = (NO_IMAGE, *exclusions.REASONS)
 """The reasons for which a row is passed over, and the command goes on."""
 
 

@@ -1,6 +1,7 @@
 """A run folder holds the work of one model, one method and one set of settings, and no other."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from askance.errors import UserError
@@ -46,15 +47,19 @@ def method(grounding: str) -> str:
     return fingerprint(REVISIONS[grounding], texts)
 
 
-def hold_to_method(store: Store, grounding: str) -> None:
-    """Call it before asking anything new. Earlier findings are read whatever made them."""
-    now, asked = method(grounding), store.last_round()
-    if (store.note("method") or (asked and _UNRECORDED[grounding])) == now:
-        return
-    if asked:
-        raise UserError(
-            f"{store.path.parent} was asked under the built-in prompts and checks of another "
-            "askance version, so this one adds no questions to it. Its rows can still be reviewed, "
-            "exported and trained on. To ask more, choose another --out, or use that version."
-        )
-    store.set_notes({"method": now, "self-test": None})
+def takes_questions(store: Store, grounding: str) -> bool:
+    """Whether what the run has found so far, if anything, was found by today's method."""
+    now, before = method(grounding), store.note("method")
+    if store.last_round():
+        return (before or _UNRECORDED[grounding]) == now
+    if before != now:
+        store.set_notes({"method": now, "self-test": None})
+    return True
+
+
+def closed(out: Path) -> UserError:
+    return UserError(
+        f"{out} was asked under the built-in prompts and checks of another askance version, so "
+        "this one adds no questions to it. Its rows can still be reviewed, exported and trained "
+        "on. To ask more, choose another --out, or use that version."
+    )

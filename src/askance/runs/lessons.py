@@ -10,7 +10,8 @@ from statistics import median
 
 from askance.engines.base import Prompt
 from askance.images.views import View
-from askance.inputs.pairs import DROPPED, Pair, by_image
+from askance.inputs.exclusions import DROPPED
+from askance.inputs.pairs import Pair, by_image
 from askance.inputs.reviews import Reviews, row_id
 from askance.inputs.rows import run_files
 from askance.questions.answer import APART, ONE_SIDE

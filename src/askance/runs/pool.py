@@ -88,7 +88,10 @@ def _earlier(
     """The run's images that were not named this time: those that can be found, and the others."""
     paths = {known[0]: Path(path) for path, (_, known) in last_seen.items() if known[0] in digests}
     whereabouts = Whereabouts(paths.values(), out)
-    views = {d: View(now, d) for d, path in paths.items() if (now := whereabouts.find(path, d))}
+    found = {digest: whereabouts.find(path, digest) for digest, path in paths.items()}
+    if settings.without_missing:  # One that was moved away is not wanted back.
+        found = {digest: now for digest, now in found.items() if now == paths[digest].resolve()}
+    views = {digest: View(now, digest) for digest, now in found.items() if now}
     lost = sorted(str(paths.get(digest, "one that was changed")) for digest in digests - set(views))
     if lost and not settings.without_missing:
         raise UserError(

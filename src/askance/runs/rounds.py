@@ -26,7 +26,7 @@ from askance.runs import gate
 from askance.runs.asking import Asked, Asker, Brief, Results, waves
 from askance.runs.context import calibrated
 from askance.runs.files import stamp, write_round
-from askance.runs.identity import hold_to_method
+from askance.runs.identity import closed, takes_questions
 from askance.runs.lessons import easy_pairs, kept_pairs, lessons, reviewed
 from askance.runs.pool import Pool
 from askance.runs.raw import Examiner
@@ -50,7 +50,7 @@ def _weights(host: Host) -> Weights:
 
 
 def _names(folder: Path) -> set[str]:
-    return {file.name for file in files_at(folder)}
+    return {file.name for file in files_at(folder.resolve())}
 
 
 @dataclass
@@ -71,6 +71,9 @@ class Run:
         self.rounds: list[Round] = []
         self.reached = self.store.last_round() if self.store.note("round 1") else 0
         """The round that earlier invocations of `evolve` got to."""
+        self._open = takes_questions(self.store, self.settings.grounding)
+        self.unasked: set[View] = set()
+        """The images that a run of another method has no findings for, and will get none."""
 
     def evolve(self, rounds: int) -> None:
         self._refuse_early(rounds)
@@ -87,8 +90,8 @@ class Run:
 
     def _refuse_early(self, rounds: int) -> None:
         """What would stop the loop later, after hours of work."""
-        if rounds > max(1, self.store.last_round()):
-            hold_to_method(self.store, self.settings.grounding)
+        if not self._open and rounds > self.store.last_round():
+            raise closed(self.out)
         for number in range(1, rounds + 1):
             if not self.store.note(f"round {number}"):
                 disk.require_own(self.out / f"round-{number}/model")
@@ -132,7 +135,6 @@ class Run:
 
     def _ask(self, wanted: Sequence[tuple[View, int]], among: int = 0) -> Results:
         def prepare() -> tuple[Workers, Brief]:
-            hold_to_method(self.store, self.settings.grounding)
             hosts = self.team.stages()
             if self._proposer != _weights(hosts.proposer):
                 hosts = replace(hosts, proposer=self.team.proposer(self.out / self.best.name))
@@ -145,6 +147,10 @@ class Run:
                 brief = calibrated(brief, workers, views, self.store, among=among)
             return workers, brief
 
+        if not self._open:
+            finished = self.store.finished(len(self.rounds) + 1, self._proposer.identity)
+            self.unasked |= {view for view, _ in wanted if view.digest not in finished}
+            wanted = [share for share in wanted if share[0].digest in finished]
         with ExitStack() as stack:
             return self.asker.ask(self._proposer.identity, wanted, prepare)
 

@@ -4,16 +4,19 @@ import multiprocessing
 import os
 import tempfile
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from askance import disk
 from askance.errors import StorageError, UserError
 from askance.reports.progress import console
 from askance.seeds import fingerprint
 from askance.settings import Training
 from askance.training.examples import Example
+from askance.written import RECORD
 
 if TYPE_CHECKING:
     from askance.engines.embedded.local import Local
@@ -63,7 +66,8 @@ class Job:
             # They meet in a file, since a port for that would be open to the whole network.
             with tempfile.TemporaryDirectory() as folder:
                 meeting = Path(folder, "meeting").as_uri()
-                spawn(_one_of, (processes, meeting, self, out, errors), processes)
+                shared = processes, meeting, self, out, (out / RECORD).exists(), errors
+                spawn(_one_of, shared, processes)
         except ProcessRaisedException:
             if not errors.empty():
                 raise errors.get() from None
@@ -84,7 +88,9 @@ def check_processes(processes: int, training: Training) -> None:
         )
 
 
-def _one_of(rank: int, ranks: int, meeting: str, job: Job, out: Path, errors: Any) -> None:
+def _one_of(
+    rank: int, ranks: int, meeting: str, job: Job, out: Path, recorded: bool, errors: Any
+) -> None:
     import accelerate
     import torch
 
@@ -100,7 +106,8 @@ def _one_of(rank: int, ranks: int, meeting: str, job: Job, out: Path, errors: An
     # It picks this process's GPU, so it comes before the model is loaded.
     state = accelerate.PartialState(cpu=on_cpu)
     try:
-        job.run(out)
+        with disk.recording(out, (), resumes=False) if recorded and not rank else nullcontext():
+            job.run(out)
     except (UserError, StorageError) as error:
         errors.put(error)
         raise
