@@ -13,7 +13,7 @@ from itertools import pairwise
 from askance.scoring.clauses import Clause
 from askance.scoring.details import in_passing, without_details
 from askance.scoring.expected import Expected, Named, Token, is_frame, root
-from askance.scoring.restating import changes_subject, is_turned, new_words, restates
+from askance.scoring.restating import changes_subject, is_turned, new_words, restates, with_agent
 from askance.scoring.terms import Value
 from askance.scoring.vocabulary import AUXILIARIES, CONCLUSIONS, NEGATIONS, PRONOUNS
 
@@ -32,8 +32,10 @@ class Force(IntEnum):
     RESTATED = 3
     """A figure with the whole question: "The values are 12 and 88. *The highest is 88*"."""
     CONCLUDED = 4
-    STATED = 5
-    FINAL = 6
+    DERIVED = 5
+    """Concluded and restated: "The total is 8, *so the change is 2*"."""
+    STATED = 6
+    FINAL = 7
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,17 @@ def force(clause: Clause, expected: Expected) -> Force:
     summed = expected.numeric and words & {"total", "altogether"} - set(expected.question)
     # "There are three cows, but only two are standing."
     narrowed = expected.counts and clause.opener == "but" and "only" in words
-    if clause.opener in CONCLUSIONS or summed or (narrowed and restates(clause, expected)):
-        return Force.CONCLUDED
     whole = expected.topic and set(expected.topic) <= set(map(root, words))
-    return Force.RESTATED if whole and expected.numeric and not expected.counts else Force.OUTRIGHT
+    restated = whole and expected.numeric and not expected.counts
+    if clause.opener in CONCLUSIONS:
+        return Force.DERIVED if restated else Force.CONCLUDED
+    if summed or (narrowed and restates(clause, expected)):
+        return Force.CONCLUDED
+    return Force.RESTATED if restated else Force.OUTRIGHT
 
 
 def _outright(tokens: Sequence[Token], expected: Expected) -> frozenset[str] | None:
+    tokens = with_agent(tokens, expected)
     named = [token.texts for token in tokens if isinstance(token, Named)]
     new = new_words(tokens, expected)
     if not named:

@@ -1,10 +1,12 @@
 """The one answer that a reply commits to."""
 
+from itertools import pairwise
+
 from askance.scoring.claims import Force, claim
 from askance.scoring.clauses import Clause, standing
 from askance.scoring.expected import Expected
 from askance.scoring.markup import plain
-from askance.scoring.objections import is_other_answer, takes_back, unsettles
+from askance.scoring.objections import is_impression, is_other_answer, takes_back, unsettles
 from askance.scoring.restating import new_words
 from askance.scoring.vocabulary import HEDGES, REASONS
 
@@ -14,7 +16,10 @@ OTHER = frozenset[str]()
 
 def committed(reply: str, expected: Expected) -> frozenset[str] | None:
     """The row's texts that the reply's answer equals. None if it has no answer, or several."""
-    clauses = standing(plain(reply), expected)
+    said = standing(plain(reply), expected)
+    clauses = [c for c, after in pairwise(said) if not is_impression(c, after, expected)] + said[
+        -1:
+    ]
     claims = [None if c.opener in REASONS else claim(c, expected) for c in clauses]
     if not any(claims):
         return OTHER if _is_plainly_other(clauses, expected) else None

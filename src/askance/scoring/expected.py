@@ -32,6 +32,8 @@ _LITERAL = re.compile(
     r"(?i)\b(who|name|surname|says?|written|words?|title|brand|company|version|section)\b"
 )
 _ORDERED = re.compile(r"(?i)\b(order|sequence|rank\w*|first|respectively|then|from \w+ to)\b")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?:(?<=([bdgmnprt]))\1)?(?:ing|ed)|e|s)$")
+"""With the consonant that it doubles, as in "topped"."""
 _SHARES = {"share", "rate", "proportion", "margin"}
 _MOST_ITEMS = 4
 
@@ -54,7 +56,7 @@ def root(term: Token) -> Token:
         return term
     word = singular(ALIKE.get(term) or ALIKE.get(singular(term), term))
     # "Leaves" may come from "leaf" or from "leave".
-    return re.sub("f$", "v", re.sub(r"(?<=\w{3})(?:ing|ed|e|s)$", "", word))
+    return re.sub("f$", "v", _ENDING.sub("", word))
 
 
 def is_frame(term: Token) -> bool:
@@ -133,10 +135,8 @@ class Expected:
         ends = PLACES | {"of", "with", "that"}
         if self.numeric and not self.counts:
             ends -= {"of", "in"}
-        words = dropwhile(
-            lambda term: term not in self.topic or term in ends, map(root, self.question)
-        )
-        return set(takewhile(lambda term: term not in ends, words)) & set(self.topic)
+        words = dropwhile(lambda term: root(term) not in self.topic or term in ends, self.question)
+        return set(map(root, takewhile(lambda term: term not in ends, words))) & set(self.topic)
 
     def side(self, truth: bool) -> frozenset[str]:
         """What a yes, or a no, names."""

@@ -7,6 +7,8 @@ _ANY_VALUE = (
     "response|reply|output|prediction|object|item|label|category|class|location|letter|caption"
 )
 """JSON keys that do not say what their value is about."""
+_LETTER = r'"(?:letter|option|choice|label|answer)"\s*:\s*"([A-Z])"'
+_TEXT = r'"(?:text|value|(?:option|choice|answer)(?:_text)?)"\s*:\s*"([^"\n]*)"'
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
     for pattern, replacement in (
@@ -23,6 +25,8 @@ _REWRITES = [
         # A box inside a sentence is part of that sentence, which may deny it.
         (r"<answer>\s*", " Answer: "),
         (r"</answer>", " "),
+        # An option's letter and its text are both read, since they must agree.
+        (rf"\{{\s*(?:{_LETTER}\s*,\s*{_TEXT}|{_TEXT}\s*,\s*{_LETTER})\s*\}}", r"\1\4: \2\3"),
         (r'"(?:final[_ ])?answer"\s*:\s*("[^"\n]*"|\[[^][]*\]|[^,}\n]+),?', _STATED),
         (r"'answer'\s*:\s*('[^'\n]*'|[^,}\n]+),?", _STATED),
         # Any other lone key is read as words, since {"bus": "blue"} says nothing of the van.

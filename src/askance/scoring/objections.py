@@ -1,5 +1,6 @@
 """When one clause of a reply unsettles the answer that another gives."""
 
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import dropwhile, pairwise, takewhile
@@ -8,6 +9,7 @@ from askance.scoring.claims import Claim, Force, claim, force
 from askance.scoring.clauses import Clause
 from askance.scoring.expected import Expected, Named, Token, root
 from askance.scoring.restating import (
+    changes_subject,
     is_participle,
     new_words,
     restates,
@@ -26,6 +28,19 @@ from askance.scoring.vocabulary import (
     PLACES,
     REASONS,
 )
+
+_SEEMING = re.compile(r"\b(?:(?:may|might) )?(?:look|seem|appear)(?:s|ed)?\b")
+
+
+def is_impression(clause: Clause, after: Clause, expected: Expected) -> bool:
+    """Whether the next clause sets it right: "*It looks red*, but it is actually blue"."""
+    if not (after.opener == "but" and (seeming := _SEEMING.search(clause.text))):
+        return False
+    subject = clause.tokens[: len(clause.text[: seeming.start()].split())]
+    if new_words(subject, expected) or changes_subject(clause.tokens, expected):
+        return False
+    firm = re.match(r"(?:it|they) (?:is|are) (?:actually|really) _$", after.text)
+    return bool(firm) and not any(isinstance(token, Named) for token in subject)
 
 
 def unsettles(earlier: Clause, answer: Clause, expected: Expected) -> bool:

@@ -8,6 +8,7 @@ from askance.scoring.expected import Expected, Named, Token, is_frame, root
 from askance.scoring.terms import Value
 from askance.scoring.vocabulary import (
     AUXILIARIES,
+    BE,
     GENDERS,
     LINKS,
     PLACES,
@@ -39,6 +40,21 @@ def left_out(tokens: Sequence[Token], expected: Expected) -> set[Token]:
     if tokens[0] in ("he", "she", "it", "they", "this", "person", "people"):
         missing -= set(expected.topic[:1])
     return missing & expected.head() if PLACES.isdisjoint(tokens) else missing
+
+
+def with_agent(tokens: Sequence[Token], expected: Expected) -> Sequence[Token]:
+    """A passive in the question's terms: "covered with" is "covered by", and "written by" names
+    the author."""
+    match tokens:
+        case [*start, noun, be, str(verb), "with", Named() as agent] if be in BE:
+            asked = (root(verb), root(noun)) in pairwise(map(root, expected.question))
+            if asked and verb.endswith("ed"):
+                return (*start, noun, be, verb, "by", agent)
+        case [*work, be, "written" | "authored", "by", Named() as agent] if be in BE:
+            restated = ("author", "of", *work, be, agent)
+            if "author" in expected.topic and set(expected.topic) <= set(map(root, restated)):
+                return restated
+    return tokens
 
 
 def is_participle(token: Token) -> bool:

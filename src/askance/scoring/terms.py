@@ -57,6 +57,10 @@ _REWRITES = [
         (r'(?<!\d)"([^"\n]*)"', r"\1"),  # After a digit, a lone quote is feet or inches.
         (r"(?<!\w)'([^'\n]*)'", r"\1"),
         (r"\((\d{3})\) ?(?=\d{3}-\d{4})", r"\1-"),
+        (  # Spaces between thousands, but not in a longer run of digits such as a phone number
+            r"(?<![\w.,:/+])(?<!\d[ -])[1-9]\d{0,2}(?: \d{3}){1,4}(?![ :/-]?\d|-\w)",
+            lambda match: match[0].replace(" ", ","),
+        ),
         ("[\U0001f300-\U0001faff]\ufe0f?", ""),  # Emoji
         (r"\bper cent\b", "percent"),
         (r"(met|lit)re(?=s?\b)", r"\1er"),

@@ -85,6 +85,9 @@ IMPLIED = {
     "length": _words("long"),
     "width": _words("wide"),
     "age": _words("old"),
+    "daily": _words("per day"),
+    "annual": _words("per year yearly"),
+    **{f"{period}ly": _words(f"per {period}") for period in ("hour", "week", "month", "year")},
 }
 """A word of a question, and those that it lets a reply use."""
 GENDERS = {"he": _words("man boy"), "she": _words("woman girl")}
