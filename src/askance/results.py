@@ -18,10 +18,12 @@ class Comparison:
     before: float
     after: float
     difference: Estimate
+    fell: bool = False
+    """Whether the gate's sign-flip test found a loss, as it can where the interval is too wide."""
 
     @property
     def verdict(self) -> Literal["better", "worse", "undecided"]:
-        if self.difference.high < 0:
+        if self.difference.high < 0 or self.fell:
             return "worse"
         return "better" if self.difference.low > 0 else "undecided"
 

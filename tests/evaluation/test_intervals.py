@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from askance.evaluation.intervals import compare, estimate
+from askance.evaluation.intervals import compare, estimate, fell
 
 
 def test_the_interval_covers_the_truth_when_an_images_rows_go_together():
@@ -35,3 +35,9 @@ def test_coverage_holds_at_the_extremes_with_few_images_of_unequal_size(count, t
 def test_one_image_decides_nothing():
     assert compare([1] * 9, [0] * 9, ["a"] * 9).verdict == "undecided"
     assert compare([1] * 9, [0] * 9, list("abcdefghi")).verdict == "worse"
+
+
+@pytest.mark.parametrize(("count", "found"), [(1, False), (5, False), (6, True), (200, True)])
+def test_a_loss_on_every_image_is_found_from_six_images_on(count, found):
+    assert fell([0.5] * count, [0] * count, range(count), [1] * count) == found
+    assert not fell([0] * count, [0.5] * count, range(count), [1] * count)

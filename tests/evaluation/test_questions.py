@@ -100,7 +100,7 @@ def test_another_systems_file_is_scored_by_image_first_with_imported_ratings(
     assert scores.questions == 5 and scores.passes.mean == pytest.approx(1 / 6)
 
     sheet = rows(tmp_path / "out/sheet.jsonl")
-    assert {key for row in sheet for key in row} == {"id", "image", "question"}
+    assert {key for row in sheet for key in row} == {"id", "image", "image_digest", "question"}
     rated = [row | dict.fromkeys(RUBRIC, 5 if row["image"] == str(one) else 0) for row in sheet]
     by_image = {"image": f"photos/{two.name}", "question": "A?"} | dict.fromkeys(RUBRIC, "4")
     ratings = write(tmp_path / "out/sheet.jsonl", rated)

@@ -243,10 +243,10 @@ def test_a_question_gets_one_instruction(question, says_how, read):
 
 def test_a_wrapper_round_the_rows_and_chartqas_folder_are_understood(photos, tmp_path):
     photos.rename(tmp_path / "png")
-    row = {"imgname": "000.png", "query": "Which?", "label": "14", "image_digest": "ab"}
+    row = {"imgname": "000.png", "query": "Which?", "label": "14", "split": "ab"}
     (tmp_path / "a.json").write_text(json.dumps({"version": 1, "data": [row]}, indent=1))
     [pair] = read_pairs(tmp_path / "a.json", tmp_path)
-    assert (pair.view.path.parent.name, pair.answer, pair.row["image_digest"]) == (
+    assert (pair.view.path.parent.name, pair.answer, pair.row["split"]) == (
         "png",
         "14",
         "ab",

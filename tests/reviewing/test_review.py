@@ -154,9 +154,9 @@ def test_corrections_reach_train_and_evolve_and_outlive_a_torn_line(
     dropped, fixed, *_ = read_items(run)
     say(run, dropped, verdict="drop")
     say(run, dropped, "b", verdict="accept")
-    with (run / "review.jsonl").open("a") as log:
-        log.write(f'{{"id": "{fixed.id}", "rater": "a", "question": "')
     say(run, fixed, verdict="correct", new_question="What is it now?", new_answer="mended")
+    *before, last = (run / "review.jsonl").read_text().splitlines()
+    (run / "review.jsonl").write_text("\n".join([*before, last[:-20], last, ""]))
     askance.train(run / "round-1/questions.jsonl", tmp_path / "model", **small)
     askance.evolve(photos, run, rounds=1, limit=4, per_image=3, **small)
     pairs = [

@@ -199,6 +199,7 @@ def test_a_second_process_and_other_peoples_files_are_refused(photos, tmp_path, 
     ):
         askance.ask(photos, tmp_path / "run", **small)
     (tmp_path / "mine/model").mkdir(parents=True)
+    (tmp_path / "mine/model/notes.txt").touch()
     with pytest.raises(askance.UserError, match="would be overwritten"):
         askance.evolve(photos, tmp_path / "mine", **small)
 

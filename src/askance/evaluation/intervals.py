@@ -52,3 +52,24 @@ def compare(
     changes = [new - old for old, new in zip(before, after, strict=True)]
     old, new = (float(np.average(scores, weights=weights)) for scores in (before, after))
     return Comparison(len(before), old, new, estimate(changes, images, -1, weights))
+
+
+def fell(
+    before: Sequence[float],
+    after: Sequence[float],
+    images: Sequence[object],
+    weights: Sequence[float],
+) -> bool:
+    """Whether two like models would lose as much, image by image, under one time in forty.
+
+    An interval must allow for great gains on images that were not drawn, so on six images it
+    cannot show even the loss of every answer.
+    """
+    from scipy.stats import permutation_test
+
+    cluster = np.unique([str(image) for image in images], return_inverse=True)[1]
+    changes = np.bincount(cluster, np.subtract(after, before) * weights)
+    if len(changes) < 2 or changes.sum() >= 0:
+        return False
+    how = {"permutation_type": "samples", "alternative": "less", "batch": 256, "rng": 0}
+    return bool(permutation_test((changes,), np.sum, **how).pvalue < 0.025)

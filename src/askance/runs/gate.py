@@ -1,11 +1,12 @@
 """After training: is the new model better, worse or undecided against the one it came from?"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from askance.engines.hosts import Host
 from askance.evaluation.accuracy import by_question, credit, row_weights
 from askance.evaluation.answers import Marked
-from askance.evaluation.intervals import compare
+from askance.evaluation.intervals import compare, fell
 from askance.inputs.pairs import Pair
 from askance.questions.prompts import Prompts
 from askance.reports.progress import say
@@ -38,5 +39,6 @@ def compare_models(
         if lost := len(questions) - len(rows):
             say(f"The gate leaves out {lost} rows that got no reply.", "yellow")
         if rows:
-            comparisons[name] = compare(*zip(*rows, strict=True))
+            columns = list(zip(*rows, strict=True))
+            comparisons[name] = replace(compare(*columns), fell=fell(*columns))
     return comparisons

@@ -239,11 +239,10 @@ class Expected:
                 echo = after not in KNOWN and (root(words[0]), root(after)) in self._echoes
                 adverb = words[0] == "right" and after in PLACES and said[at - 1 : at] != ["on"]
                 adverb = adverb or (words[0], after) == ("up", "to")
-                if (
-                    echo
-                    or adverb
-                    or (words[0] in LINKS | AUXILIARIES and after not in KNOWN - FRAME)
-                ):
+                # "Above or below the shelf?" "Above the shelf."
+                offered = root(words[0]) in self._offered_roots and root(after) in self.given
+                link = words[0] in LINKS | AUXILIARIES and after not in KNOWN - FRAME
+                if echo or adverb or (link and not offered):
                     texts = frozenset()
             if not texts or (self.choices and stop == at + 1 and self._letter(said[at])):
                 stop, words, texts = (

@@ -64,7 +64,8 @@ def is_participle(token: Token) -> bool:
 def changes_subject(tokens: Sequence[Token], expected: Expected) -> bool:
     roots = [root(token) for token in tokens]
     # "The desk is red", where the cup on it was asked about
-    subject = takewhile(lambda token: token not in PLACES | LINKS, roots)
+    lasts = (token.words[-1] if isinstance(token, Named) else token for token in tokens)
+    subject = map(root, takewhile(lambda token: token not in PLACES | LINKS, lasts))
     quotes = not {"says", "reads"}.isdisjoint(tokens)
     if (
         set(expected.topic).intersection(subject)
