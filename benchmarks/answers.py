@@ -16,7 +16,7 @@ import askance
 from askance import disk
 from askance.engines.base import Prompt
 from askance.evaluation.answers import REPLY_TOKENS
-from askance.questions.prompts import Prompts
+from askance.prompts import Prompts
 
 
 def main() -> None:

@@ -9,9 +9,9 @@ from askance.engines.base import Engine
 from askance.engines.embedded.local import Local
 from askance.engines.hosts import Roles
 from askance.images.views import View
-from askance.questions.pipeline import ask_about
-from askance.questions.prompts import Prompts
-from askance.questions.records import Context, Findings, Task
+from askance.prompts import Prompts
+from askance.recipes.pipeline import ask_about
+from askance.recipes.records import Context, Findings, Task
 from askance.settings import Settings, resolve
 from askance.workers.cluster import OnRay, import_ray
 

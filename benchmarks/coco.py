@@ -14,7 +14,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from askance.questions.words import indefinite, plural
+from askance.english.words import indefinite, plural
 
 SMALLEST = 0.005
 """Of the image's area. COCO also labels specks that a person asked about would not find."""

@@ -23,7 +23,7 @@ from askance import disk
 from askance.engines.embedded.hardware import SMALL_MODEL
 from askance.images.find import images_under
 from askance.images.read import read_image
-from askance.reports.progress import console
+from askance.reports.console import console
 
 KINDS = {"coco": "photos/test", "12mp": "photos/test", "pages": "other/documents"}
 COMMANDS = ("check", "train", "eval answers", "eval questions", "report", "export")

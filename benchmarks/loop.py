@@ -6,27 +6,9 @@ import resource
 import subprocess
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 
-from askance.questions.words import normal, words
-
-
-def variety(folder: Path) -> str:
-    """Of the kept questions in a round's folder, held-out ones included."""
-    files = [*folder.glob("questions.jsonl"), *folder.glob("test.jsonl")]
-    rows = [json.loads(line) for file in files for line in file.read_text().splitlines()]
-    [(opening, opened)] = Counter(" ".join(words(row["question"])[:3]) for row in rows).most_common(
-        1
-    )
-    [(kind, kinds)] = Counter(row["kind"] for row in rows).most_common(1)
-    distinct = len({normal(row["question"]) for row in rows})
-    free = sum(row.get("worded_by", "model") == "model" for row in rows)
-    return (
-        f'{distinct / len(rows):.0%} distinct; commonest opening "{opening}" '
-        f"{opened / len(rows):.0%}; commonest kind {kind} {kinds / len(rows):.0%}; "
-        f"{free / len(rows):.0%} worded by the model"
-    )
+from rows import counted
 
 
 def main() -> None:
@@ -48,7 +30,7 @@ def main() -> None:
         print(
             f"round {round['number']}, proposed by {round['proposed_by']['name']}: "
             f"{kept / round['images']:.2f} kept an image, {60 * kept / round['seconds']:.0f} a "
-            f"minute; {variety(folder)}"
+            f"minute; {counted(folder)}"
         )
 
 

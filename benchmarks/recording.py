@@ -13,9 +13,9 @@ from typing import Any
 
 import askance
 from askance import disk
-from askance.engines.embedded.decoding import Ballot
+from askance.engines.cache import Cached
+from askance.engines.embedded.decoding import Choosing, Draft
 from askance.engines.embedded.engine import EmbeddedEngine
-from askance.engines.remembered import Remembered
 from askance.runs import asking
 
 FILE = Path(__file__).with_name("recording.jsonl")
@@ -45,19 +45,19 @@ def main() -> None:
             return await result(engine, job)
         prompt, number = job.prompt, len(image["requests"])
         request = {"after": image["latest"], "text": prompt.text, "opening": prompt.opening}
-        request["view"] = next(([view.box, view.mirrored] for view in prompt.views), None)
+        request["view"] = next(([v.box, v.mirrored, v.covered] for v in prompt.views), None)
         image["requests"].append(request)
         reply = await result(engine, job)
-        if isinstance(job, Ballot):
+        if isinstance(job, Choosing):
             request["labels"] = job.labels
-        else:
+        elif isinstance(job, Draft):  # A reading of attention is replayed as one token.
             request["tokens"] = job.written + (reply.ended == "end")
         image["latest"] = number
         return reply
 
     asking.ask_about, EmbeddedEngine._result = about, noted
     # Or the self-test's images would lack the requests that it has already made.
-    Remembered.engine = lambda self: self.host.engine()
+    Cached.engine = lambda self: self.host.engine()
     with tempfile.TemporaryDirectory() as out:
         askance.ask(sys.argv[1], out, limit=IMAGES)
     disk.write_rows(FILE, images)

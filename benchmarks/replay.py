@@ -43,10 +43,10 @@ def requests_on(view: View, recorded: list[dict[str, Any]], random_weights: bool
         letters = (chr(97 + zlib.crc32(word.encode()) % 26) for word in re.findall(r"\w+|\S", text))
         return "".join(letters) if random_weights else text
 
-    def shown(box: list[float], mirrored: bool) -> View:
+    def shown(box: list[float], mirrored: bool, covered: Any = None) -> View:
         if random_weights:  # Two views an image.
             return view if box == [0, 0, 1, 1] and not mirrored else view.mirror()
-        return replace(view, box=tuple(box), mirrored=mirrored)
+        return replace(view, box=tuple(box), mirrored=mirrored, covered=covered and tuple(covered))
 
     return [
         Request(

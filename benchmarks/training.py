@@ -11,7 +11,7 @@ import workload
 from askance.engines.embedded.model import Model
 from askance.images.views import View
 from askance.inputs.pairs import Pair
-from askance.questions.prompts import Prompts
+from askance.prompts import Prompts
 from askance.settings import Training
 from askance.training.examples import Example, to_batches, to_examples
 from askance.training.loop import fit

@@ -1,7 +1,7 @@
 """An OpenAI-compatible server on loopback, with the scripted engine behind it.
 
-It has only the pixels to go by, so its pictures carry their own coordinates: red is x, green is y
-and blue is the picture's number.
+It has only the pixels to go by, so its pictures carry their own coordinates: blue is the picture's
+number, and red and green exceed it by x and y. Blotches of light tell the pictures apart.
 """
 
 import asyncio
@@ -25,16 +25,16 @@ from scripted import Scripted
 from askance.engines.base import Prompt, Sampling
 from askance.images.views import View
 
-STEP = 12
+STEP, SPAN = 3, 90
 
 
 def save_pictures(folder, count):
     folder.mkdir(parents=True, exist_ok=True)
     for number in range(count):
-        y, x = np.mgrid[:128, :128] * 2
-        pixels = np.dstack([x, y, np.full_like(x, STEP * number)]).astype(np.uint8)
-        blotches = np.random.default_rng(number).integers(0, 256, (4, 4, 1))
-        pixels[16:112, 16:112] = blotches.repeat(24, 0).repeat(24, 1)
+        y, x = np.mgrid[:128, :128] * SPAN / 127
+        light = np.random.default_rng(number).integers(0, 2, (4, 4)).repeat(32, 0).repeat(32, 1)
+        blue = 128 * light + 9 + STEP * number
+        pixels = np.dstack([blue + x, blue + y, blue]).round().astype(np.uint8)
         Image.fromarray(pixels).save(folder / f"{number:03}.png")
     return folder
 
@@ -45,9 +45,16 @@ def decode(url):
 
 
 def view_of(image):
-    (x0, y0, number), (x1, y1, _) = image.getpixel((0, 0)), image.getpixel((-1, -1))
-    box = min(x0, x1) / 255, y0 / 255, max(x0, x1) / 255, y1 / 255
-    return View(Path(), f"picture {round(number / STEP)}", box, x0 > x1)
+    pixels = np.asarray(image.convert("RGB")).astype(int)
+    grey = (abs(pixels - 128) < 3).all(-1)
+    grey &= not grey.all()
+    digest = f"picture {round((np.median(pixels[~grey][:, 2] % 128) - 9) / STEP)}"
+    if grey.mean() > 0.02 and image.size == (128, 128):  # Only a whole picture is ever covered.
+        ys, xs = (np.flatnonzero(grey.sum(axis) > 8) / len(grey) for axis in (1, 0))
+        return View(Path(), digest, covered=(xs[0], ys[0], xs[-1], ys[-1]))
+    x0, x1 = (np.median(pixels[:, at, 0] - pixels[:, at, 2]) / SPAN for at in (0, -1))
+    y0, y1 = (np.median(pixels[at, :, 1] - pixels[at, :, 2]) / SPAN for at in (0, -1))
+    return View(Path(), digest, (min(x0, x1), y0, max(x0, x1), y1), x0 > x1)
 
 
 def failure(status, message, headers=None, **more):
@@ -191,7 +198,7 @@ class Mock:
         prompt = Prompt(text, tuple(map(view_of, images)), opening)
         if rivals:
             cues = {"yes or no": ("yes", "no"), "a number": tuple("0123456789"), "letter": "AB"}
-            labels = next((v for cue, v in cues.items() if cue in text), ("left", "right"))
+            labels = next(v for cue, v in cues.items() if cue in text)
             choice = await self.engine.choose(prompt, labels)
             return choice.best, {f" {k.capitalize()}": p for k, p in choice.probabilities.items()}
         stop = ("?",) * bool(re.match("Ask|Make", text))

@@ -8,6 +8,10 @@ from dataclasses import dataclass, field
 from random import Random
 
 from askance.engines.base import Choice, Reply
+from askance.facts.records import Facts, Group
+from askance.facts.records import Thing as Instance
+from askance.programs.evaluation import evaluate
+from askance.programs.parsing import parse
 
 NAMES = "dog lamp chair kite boat piano vase horse truck clock barrel ladder tent drum".split()  # noqa: SIM905
 COLOURS = "red green blue yellow purple".split()  # noqa: SIM905
@@ -31,46 +35,43 @@ def world(digest):
     return {name: Thing(*corner, colour, count) for name, corner, colour, count in things}
 
 
+def inside(thing, box):
+    across = any(box[0] <= (own[0] + own[2]) / 2 <= box[2] for own in boxes(thing))
+    return across and box[1] <= thing.y <= box[3]
+
+
 def shown(prompt):
     if not prompt.views:
         return {}
-    left, top, right, bottom = prompt.views[0].box
-    things = world(prompt.views[0].digest).items()
-    return {name: t for name, t in things if left <= t.x <= right and top <= t.y <= bottom}
+    view = prompt.views[0]
+    return {
+        name: thing
+        for name, thing in world(view.digest).items()
+        if inside(thing, view.box) and not (view.covered and inside(thing, view.covered))
+    }
 
 
 def named(text):
     return re.findall(rf"\b({'|'.join(NAMES)})s?\b", text)
 
 
-def truth(question, things):
-    """Worked out from the coordinates, without the package's own reading of the question."""
-    names = named(question)
-    if half := re.search(r"(\w+) half of the (picture|image|photo)[,?]", question):
-        axis, far = "xy"[half[1] in ("top", "bottom")], half[1] in ("right", "bottom")
-        things = {name: t for name, t in things.items() if (getattr(t, axis) > 0.5) == far}
-    if re.match("Which (is visible|appears)", question):
-        return next(name for name in names if name in things)
-    if re.search("both", question):
-        return "yes" if all(name in things for name in names) else "no"
-    if question.startswith("On which side of the") and len(names) == 2:
-        names.reverse()
-    a, b = things[names[0]], things[names[-1]]
-    if question.startswith("What color"):
-        return a.colour
-    if "How many" in question:
-        return str(a.count)
-    if "more" in question:
-        most = f"{names[a.count < b.count]}s"
-        return most if " or " in question else "yes" if a.count > b.count else "no"
-    ends = re.findall("left|right|higher|lower", question) or ["left", "right"]
-    gap = a.y - b.y if ends[0] in ("higher", "lower") else a.x - (b.x if names[1:] else 0.5)
-    assert gap
-    holds = (gap > 0) == (ends[0] in ("right", "lower"))
-    if "what color" in question:
-        return (a if holds else b).colour
-    options = ends if ends[1:] else names if question.startswith("Which") else ["yes", "no"]
-    return options[not holds]
+def boxes(thing):
+    """Several of a name stand side by side."""
+    lefts = (thing.x - 0.06 * thing.count + 0.12 * n for n in range(thing.count))
+    return [(left + 0.01, thing.y - 0.05, left + 0.11, thing.y + 0.05) for left in lefts]
+
+
+def truth(question, things, aspect=1):
+    """From the world's own coordinates, where the recipe has only its measurements."""
+
+    def group(name):
+        if not (thing := things.get(name)):
+            return Group(name, -9, "world", 0, 9)
+        each = (Instance(name, box, 9, "world", True, thing.colour, 9) for box in boxes(thing))
+        return Group(name, 9, "world", thing.count, 9, tuple(each))
+
+    facts = Facts(tuple(map(group, NAMES)), aspect)
+    return evaluate(parse(question), facts, strict=False).answer
 
 
 @dataclass
@@ -92,7 +93,7 @@ class Scripted:
         await self._receive(prompt)
         seen, names = shown(prompt), named(prompt.text)
         if "yes" in labels:
-            colours = [colour for colour in COLOURS if colour in prompt.text]
+            colours = [c for c in COLOURS if c in prompt.text] + re.findall('"(.*)"', prompt.text)
             true = "photograph" in prompt.text or (
                 bool(names)
                 and all(name in seen for name in names)
@@ -100,11 +101,6 @@ class Scripted:
                 and all(seen[names[0]].colour == colour for colour in colours)
             )
             best = "yes" if true or self.blind else "no"
-        elif "right" in labels:  # A strong habit, and under it a faint true signal.
-            first, second = (seen[name].x if name in seen else 0.5 for name in names)
-            lean = (first - second) * (-1 if prompt.views[0].mirrored else 1)
-            right = 1 / (1 + math.exp(self.confidence * (0.5 - lean / 4)))
-            return Choice({"left": 1 - right, "right": right})
         elif "0" in labels:
             best = str(seen[names[0]].count if names and names[0] in seen else 0)
         else:
@@ -120,9 +116,8 @@ class Scripted:
         if sampling.schema:
             return Reply(json.dumps(self.form(sampling.schema["title"], prompt, random)), "end")
         if prompt.opening.startswith("Objects:"):
-            listed = [
-                f"**{name}**" if self.markdown else name for name in seen or random.sample(NAMES, 3)
-            ]
+            names = seen if prompt.views else random.sample(NAMES, 3)
+            listed = [f"**{name}**" if self.markdown else name for name in names]
             return Reply(f"{prompt.opening} " + "\n- ".join(listed), "end")
         if "caption" in prompt.text:
             return Reply(f"A {' and a '.join(seen)}.", "end")
@@ -143,6 +138,8 @@ class Scripted:
         return (f"**{said}**." if self.markdown else f"{said}.") + "\n\nI hope this" * self.wordy
 
     def form(self, title, prompt, random):
+        if title == "Translation":
+            return {"program": None}
         if title == "Rating":
             return {"search": 1, "coverage": 2, "context": 0, "spatial": 5 * ("dog" in prompt.text)}
         seen = list(shown(prompt))

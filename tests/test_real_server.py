@@ -15,8 +15,8 @@ from askance.engines.concurrency import run_one
 from askance.engines.server.abilities import Abilities
 from askance.engines.server.connection import Connection
 from askance.engines.server.served import Served
+from askance.facts.probes import DIGITS, YES_NO
 from askance.images.views import View
-from askance.questions.probes import DIGITS, YES_NO
 
 ROOT = Path(__file__).parents[1]
 LLAMA = ROOT / ".llama"

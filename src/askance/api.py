@@ -1,7 +1,8 @@
 """The public functions. Each imports its work only when called, so that `--help` is instant."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -19,6 +20,7 @@ from askance.options import (
     each,
     expanded,
 )
+from askance.progress import reporting
 from askance.results import ModelScores, Preview, QuestionScores, Review, Study, Summary
 
 if TYPE_CHECKING:
@@ -33,10 +35,22 @@ def _settings(options: Mapping[str, Any]) -> "Settings":
     return resolve(options)
 
 
+def _on_terminal[**P, T](function: Callable[P, T]) -> Callable[P, T]:
+    @wraps(function)
+    def reported(*args: P.args, **kwargs: P.kwargs) -> T:
+        from askance.reports.console import Terminal
+
+        with reporting(Terminal()):
+            return function(*args, **kwargs)
+
+    return reported
+
+
 def _optional(path: str | Path | None) -> str | None:
     return expanded(path) if path else None
 
 
+@_on_terminal
 def ask(images: Images, out: str | Path, **options: Unpack[AskOptions]) -> Summary:
     """Write one round of checked questions about a folder of images, without training.
 
@@ -50,6 +64,7 @@ def ask(images: Images, out: str | Path, **options: Unpack[AskOptions]) -> Summa
     return run(images, Path(expanded(out)), settings, rounds=None)
 
 
+@_on_terminal
 def preview(images: Images, **options: Unpack[AskOptions]) -> Preview:
     """Try a few images, show their questions, and estimate the time for the whole folder."""
     settings = _settings(options)
@@ -58,6 +73,7 @@ def preview(images: Images, **options: Unpack[AskOptions]) -> Preview:
     return preview(images, settings)
 
 
+@_on_terminal
 def evolve(
     images: Images, out: str | Path, *, rounds: int = 2, **options: Unpack[EvolveOptions]
 ) -> Summary:
@@ -74,6 +90,7 @@ def evolve(
     return run(images, Path(expanded(out)), settings, rounds)
 
 
+@_on_terminal
 def check(qa: str | Path, out: str | Path, **options: Unpack[Options]) -> list[dict[str, Any]]:
     """Check each row of a question-answer file against its image.
 
@@ -87,6 +104,7 @@ def check(qa: str | Path, out: str | Path, **options: Unpack[Options]) -> list[d
     return check(expanded(qa), Path(expanded(out)), settings)
 
 
+@_on_terminal
 def train(qa: str | Path, out: str | Path, **options: Unpack[TrainOptions]) -> Path:
     """Train a model to ask and to answer the rows of a question-answer file.
 
@@ -101,6 +119,7 @@ def train(qa: str | Path, out: str | Path, **options: Unpack[TrainOptions]) -> P
     return train(expanded(qa), Path(expanded(out)), settings)
 
 
+@_on_terminal
 def eval_answers(
     bench: str | Path, out: str | Path, *, model: Several = (), **options: Unpack[AnswerOptions]
 ) -> list[ModelScores]:
@@ -118,6 +137,7 @@ def eval_answers(
     return eval_answers(expanded(bench), Path(expanded(out)), settings, each(model))
 
 
+@_on_terminal
 def eval_questions(
     images: Images,
     out: str | Path,
@@ -144,6 +164,7 @@ def eval_questions(
     )
 
 
+@_on_terminal
 def study(
     name: Literal["rounds", "formats", "stages", "sources", "questions", "recipes"],
     images: Images,
@@ -187,6 +208,7 @@ def study(
     )
 
 
+@_on_terminal
 def review(
     run: str | Path,
     *,
@@ -209,6 +231,7 @@ def review(
     return review(Path(expanded(run)), settings, port if serve else None, _optional(ratings))
 
 
+@_on_terminal
 def export(
     run: str | Path,
     out: str | Path,

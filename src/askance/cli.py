@@ -81,6 +81,6 @@ def program() -> NoReturn:
 
 
 def _complain(message: str) -> None:
-    from askance.reports.progress import say
+    from askance.reports.console import Terminal
 
-    say(f"askance: {message}", "red")
+    Terminal().say(f"askance: {message}", "red")

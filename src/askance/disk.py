@@ -13,7 +13,7 @@ from typing import Any
 import filelock
 
 from askance.errors import StorageError, UserError
-from askance.reports.progress import say
+from askance.progress import say
 from askance.written import OWN, SET_ASIDE, Written
 
 LOCK = ".askance.lock"

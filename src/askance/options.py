@@ -126,6 +126,16 @@ class AskOptions(Options, total=False):
         str | Path,
         Parameter(help="A question-answer file whose questions show the kind that you want."),
     ]
+    boxes: Annotated[
+        str | Path, Parameter(help="Your own COCO or YOLO boxes, which outrank the model.")
+    ]
+    complete: Annotated[
+        Sequence[str],
+        Parameter(help="A class whose every instance has a box, or all. It may be repeated."),
+    ]
+    names: Annotated[
+        Sequence[str], Parameter(help="Your own name for a thing to look for. It may be repeated.")
+    ]
     held_out: Annotated[
         float,
         Parameter(help="The share of images whose questions become a test set. By default 0.1."),

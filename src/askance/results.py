@@ -44,12 +44,18 @@ class Thresholds:
     """The log-odds halfway between things that are there and things that are not."""
     unit: float = 1.0
     """A fourteenth of the distance between those two."""
-    bars: dict[str, float] = field(default_factory=dict)
-    """The margin that each kind of answer needs, where that is more than 1."""
+    instrument: Literal["crops", "attention", "drawn"] = "crops"
+    """What places a thing. The crops check the other two."""
+    heads: tuple[tuple[int, int], ...] = ()
+    """The layers and heads whose attention follows a name."""
+    convention: str = ""
+    """In which the model draws its boxes."""
+    writes_programs: bool = False
+    """Whether it can turn a question into a program, and so be trusted with free questions."""
     dropped: tuple[str, ...] = ()
-    """Kinds that this model cannot verify."""
-    rewrites_unaided: bool = True
-    """Whether it is worth asking for a rewrite before forcing one's opening words."""
+    """Skills that this model cannot verify."""
+    bars: dict[str, float] = field(default_factory=dict)
+    """In a run of version 0.1, the margin that each kind of answer needed, where more than 1."""
 
 
 @dataclass

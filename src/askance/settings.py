@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -42,9 +43,15 @@ def _variable(text: str) -> str:
     return text
 
 
+def _listed(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
+
+
 Variable = Annotated[str, AfterValidator(_variable)]
 Address = Annotated[str, AfterValidator(_base_url)]
 Concurrency = Annotated[int, Field(ge=1, le=1024)]
+Name = Annotated[str, Field(min_length=1, max_length=100)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_listed), Field(strict=False)]
 ImageTokens = Annotated[int, Field(ge=16, le=16384)]
 
 
@@ -121,6 +128,10 @@ class Settings(Training):
     benchmark: str | None = None
     focus: Annotated[str, Field(max_length=500)] | None = None
     examples: str | None = None
+    boxes: str | None = None
+    complete: Names = ()
+    """The classes whose every instance has a box."""
+    names: Annotated[Names, Field(max_length=100)] = ()
     pairs: PositiveInt | None = None
     per_image: Annotated[int, Field(ge=1, le=200)] = 6
     tries: Annotated[int, Field(ge=1, le=50)] = 3
@@ -172,6 +183,7 @@ _PATHS = (
     "embedder",
     "benchmark",
     "examples",
+    "boxes",
     "image_root",
     "judge",
     "teacher",
@@ -198,6 +210,10 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     usable = RECIPES["paper"]["checks"] if settings.grounding == "stated" else Settings().checks
     if foreign := set(settings.checks) - set(usable):
         raise UserError(f"This recipe has no check {min(foreign)!r}. It has: {', '.join(usable)}.")
+    if settings.complete and not settings.boxes:
+        raise UserError("--complete needs --boxes.")
+    if settings.grounding == "stated" and (settings.boxes or settings.names):
+        raise UserError("--boxes and --names need the grounded recipe.")
     return settings
 
 

@@ -203,11 +203,11 @@ def test_a_pass_that_runs_out_of_memory_is_halved_and_gives_the_same(load_both, 
 
     expected, whole, most, sizes = replies(), Model.hidden_states, [2], []
 
-    def cramped(self, stretches, store):
+    def cramped(self, stretches, *rest):
         sizes.append(len(stretches))
         if len(stretches) > most[0]:
             raise torch.OutOfMemoryError
-        return whole(self, stretches, store)
+        return whole(self, stretches, *rest)
 
     monkeypatch.setattr(Model, "hidden_states", cramped)
     assert replies() == expected and max(sizes) > 2

@@ -57,15 +57,16 @@ def test_the_grounded_recipe_runs_on_a_server(serve, pictures, tmp_path, rows, m
     server = serve(latency=0.002)
     summary = askance.ask(pictures, tmp_path / "run", server=server.url, concurrency=5)
     [round] = summary.rounds
-    assert summary.model.name == "served" and {"order", "region", "linked"} <= set(round.kinds)
+    assert summary.model.name == "served" and {"order", "extreme", "attribute"} <= set(round.kinds)
     for row in rows(tmp_path / "run/round-1/questions.jsonl"):
         things = world(f"picture {int(row['image'][-7:-4])}")
-        assert row["worded_by"] == "model" or row["answer"] == truth(row["question"], things)
+        assert row["answer"] == truth(row["question"], things)
     assert server.busiest == 5
     assert server.early == 0, "a view's other requests wait until the server has cached it"
     assert 6 * 6 <= len(encoded) == len(set(encoded))
     assert set(round.tokens) == {"look", "propose", "rewrite", "check"}
-    assert all(used.read * 3 == used.written * 100 > 0 for used in round.tokens.values())
+    assert all(used.read * 3 == used.written * 100 for used in round.tokens.values())
+    assert round.tokens["look"].read > round.tokens["check"].read > 0
     stated = {"temperature", "top_p", "top_k", "repetition_penalty", "seed"}
     assert all(stated <= set(body) for body in server.requests)
 

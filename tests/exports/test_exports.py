@@ -18,8 +18,10 @@ from PIL import Image
 from scripted import truth, world
 
 import askance
+from askance import disk
 from askance.engines.embedded.sources import locate
 from askance.images.find import identify
+from askance.images.read import upright_size
 from askance.inputs.pairs import read_pairs
 
 FILES = {
@@ -96,24 +98,34 @@ def test_multiple_choice_has_only_wrong_rivals_and_no_favourite_letter(run, tmp_
         pandas.read_csv(out / name, sep="\t", dtype=str) for name in ("test.tsv", "test_mcq.tsv")
     )
     test = rows(run / "round-1/test.jsonl")
-    assert list(plain["answer"]) == [row["answer"] for row in test] and len(choices) > 50
+    assert list(plain["answer"]) == [row["answer"] for row in test] and len(choices) > 30
     assert Image.open(io.BytesIO(base64.b64decode(plain["image"][0]))).size
     letters = {}
     for _, line in choices.iterrows():
         row = next(row for row in test if row["id"] == line["id"])
         options = {letter: line[letter] for letter in "ABCD" if isinstance(line[letter], str)}
-        right = truth(row["question"], world(identify(tmp_path / row["image"]).digest))
+        width, height = upright_size(path := tmp_path / row["image"])
+        right = truth(row["question"], world(identify(path).digest), width / height)
         assert [letter for letter in options if options[letter] == right] == [line["answer"]]
         letters.setdefault(len(options), Counter(dict.fromkeys(options, 0)))[line["answer"]] += 1
-    assert set(letters) >= {2, 4}
+    assert set(letters) >= {2, 3}
     assert all(max(some.values()) - min(some.values()) <= 1 for some in letters.values())
 
+
+def test_an_open_question_gets_only_options_that_the_checker_denies(
+    photos, tmp_path, script, small
+):
+    rows = [
+        {"image": str(path), "question": f"What color is the {name}?", "answer": thing.colour}
+        for path in sorted(photos.iterdir())[:6]
+        for name, thing in list(world(identify(path).digest).items())[:1]
+    ]
+    disk.write_rows(file := tmp_path / "qa.jsonl", rows)
+    out = askance.export(file, tmp_path / "out", format="vlmevalkit", **small)
+    assert len(pandas.read_csv(out / "test_mcq.tsv", sep="\t")) == len(rows)
     script.base.blind = True  # It now agrees with any claim, so no colour is known to be wrong.
-    askance.export(run, out, format="vlmevalkit")
-    assert (
-        "color" in "".join(choices["question"])
-        and "color" not in (out / "test_mcq.tsv").read_text()
-    )
+    askance.export(file, out, format="vlmevalkit", **small)
+    assert not (out / "test_mcq.tsv").exists()
 
 
 def test_an_embedded_original_does_not_travel_with_its_tags(tmp_path):

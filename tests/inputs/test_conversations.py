@@ -4,7 +4,9 @@ import json
 import pytest
 
 from askance.inputs.pairs import read_pairs
-from askance.questions.prompts import Prompts
+from askance.progress import reporting
+from askance.prompts import Prompts
+from askance.reports.console import Terminal
 from askance.training.examples import to_examples
 
 ONE, TWO = "photos/000.png", "photos/001.png"
@@ -76,7 +78,8 @@ def test_each_layout_gives_the_same_pair(row, photos):
 
 def test_each_exchange_has_the_images_shown_so_far_and_text_alone_is_left_out(photos, capsys):
     chat = {"images": [ONE, TWO], "messages": turns("<image>A?", "a", "B?", "b", "<image>C?", "c")}
-    pairs = read(photos, chat, {"messages": turns("2 + 2?", "4")})
+    with reporting(Terminal()):
+        pairs = read(photos, chat, {"messages": turns("2 + 2?", "4")})
     assert [(pair.question, len(pair.views)) for pair in pairs] == [("A?", 1), ("B?", 1), ("C?", 2)]
     assert "Leaving out 1 rows about no image" in capsys.readouterr().err
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 import askance
 from askance.inputs.images import list_images
-from askance.runs import survey
+from askance.runs import scan
 
 
 def names(images, tmp_path, **options):
@@ -96,16 +96,16 @@ def test_broken_files_are_named_and_every_page_of_a_scan_is_used(
 
 def test_a_large_folder_is_asked_about_before_it_is_all_read(tmp_path, script, small, monkeypatch):
     tiny.save_images(tmp_path / "many", 90)
-    for module in ("runs.survey", "commands.run"):
+    for module in ("runs.scan", "commands.run"):
         monkeypatch.setattr(f"askance.{module}.SMALL", 20)
     monkeypatch.setattr("askance.commands.run.LARGE_LOT", 4)
-    taken, take = [], survey.Survey._take
+    taken, take = [], scan.Scan._take
 
     def watch(self, result):
         taken.append(len(script.base.prompts))
         take(self, result)
 
-    monkeypatch.setattr(survey.Survey, "_take", watch)
+    monkeypatch.setattr(scan.Scan, "_take", watch)
     options = small | {"per_image": 1}
     summary = askance.ask(tmp_path / "many", tmp_path / "run", **options)
     assert taken.count(0) == 8 and summary.images_asked == summary.images_used == 90
@@ -120,7 +120,7 @@ def test_a_large_folder_is_asked_about_before_it_is_all_read(tmp_path, script, s
 
 @pytest.mark.parametrize("given", ["folder", "glob", "files"])
 def test_what_is_not_read_is_named_and_takes_no_place(given, tmp_path, script, small, monkeypatch):
-    monkeypatch.setattr("askance.runs.survey.SMALL", 2)
+    monkeypatch.setattr("askance.runs.scan.SMALL", 2)
     tiny.save_images(folder := tmp_path / "mixed", 3)
     for path, suffix in zip(sorted(folder.iterdir()), (".JFIF", ".jpe", ".jpg"), strict=True):
         Image.open(path).save(path.with_suffix(suffix), "JPEG")

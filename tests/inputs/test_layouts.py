@@ -15,9 +15,9 @@ from askance import UserError
 from askance.evaluation.answers import request
 from askance.exports.sheets import vlmevalkit
 from askance.inputs.choices import split
-from askance.inputs.pairs import Pair, read_lessons, read_pairs, read_rows
+from askance.inputs.pairs import Pair, read_pairs, read_rows, read_training_pairs
 from askance.inputs.reviews import Opinion, Reviews
-from askance.questions.prompts import Prompts
+from askance.prompts import Prompts
 from askance.training.examples import to_examples
 
 ONE, TWO = "photos/000.png", "photos/001.png"
@@ -40,9 +40,9 @@ def write(photos, tmp_path):
 @pytest.fixture
 def read(write, tmp_path):
     def read(*rows, **options):
-        pairs = read_lessons(write(*rows, **options), tmp_path / "out")
+        pairs = read_training_pairs(write(*rows, **options), tmp_path / "out")
         again = write(*(pair.row for pair in pairs), name="again.jsonl")
-        assert read_lessons(again, tmp_path / "out") == pairs
+        assert read_training_pairs(again, tmp_path / "out") == pairs
         return pairs
 
     return read
@@ -146,7 +146,7 @@ def test_a_review_finds_a_row_whose_options_are_in_its_question(write, tmp_path)
     fixed = {"verdict": "correct", "new_question": row["question"], "new_answer": "B"}
     for id, verdict in (("one", {"verdict": "drop"}), ("two", fixed)):
         Reviews(tmp_path).add(Opinion(id=id, rater="Ada", **row, **verdict))
-    [pair] = read_lessons(write(row | {"id": "one"}, row | {"id": "two"}), tmp_path)
+    [pair] = read_training_pairs(write(row | {"id": "one"}, row | {"id": "two"}), tmp_path)
     assert taught(pair) == (row["question"], "B")
 
 

@@ -11,7 +11,7 @@ from pyarrow.parquet import write_table
 from askance import UserError
 from askance.inputs.pairs import read_pairs, read_rows
 from askance.inputs.tables import read_table
-from askance.runs.context import read_examples
+from askance.runs.calibration import read_examples
 from askance.settings import Settings
 
 ROWS = [("Which code, in all?", "007"), ("Qué país?", "NA"), ("Who?", "None"), ("How many?", "0")]

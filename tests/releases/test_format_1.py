@@ -14,7 +14,7 @@ import tiny
 
 import askance
 from askance.engines.embedded.sources import locate
-from askance.inputs.pairs import read_lessons
+from askance.inputs.pairs import read_training_pairs
 from askance.inputs.reviews import row_id
 from askance.reviewing.rows import read_items
 
@@ -29,7 +29,7 @@ def old(tmp_path, script):
 
 def said(run, rows):
     keys = "id", "question", "answer", "kind", "proposal", "figures", "reason"
-    files = sorted(run.glob("round-*/*.jsonl"))
+    files = sorted(file for file in run.glob("round-*/*.jsonl") if file.stem != "facts")
     return [[[row.get(key) for key in keys] for row in rows(file)] for file in files]
 
 
@@ -60,7 +60,7 @@ def test_its_rows_follow_their_pictures_when_names_are_swapped(old):
     paths = [path.rename(path.with_suffix(".old")) for path in sorted((old / "photos").iterdir())]
     for path, name in zip(paths, paths[::-1], strict=True):
         path.rename(name.with_suffix(".png"))
-    pairs = read_lessons(old / "run", old)
+    pairs = read_training_pairs(old / "run", old)
     assert [row_id(p.view.digest, p.question) for p in pairs] == [p.row["id"] for p in pairs] != []
 
 
@@ -86,6 +86,6 @@ def test_a_run_that_was_killed_in_its_round_gives_up_the_rows_that_it_has(old, r
 
 def test_questions_edited_by_hand_keep_their_pictures(old):
     file = old / "run/round-2/questions.jsonl"
-    before = [pair.view for pair in read_lessons(file, old)]
+    before = [pair.view for pair in read_training_pairs(file, old)]
     file.write_text(file.read_text().replace('?", "answer"', ' now?", "answer"'))
-    assert [pair.view for pair in read_lessons(file, old)] == before
+    assert [pair.view for pair in read_training_pairs(file, old)] == before

@@ -4,6 +4,7 @@ import errno
 import json
 import shutil
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,10 +15,10 @@ import askance
 from askance import disk
 from askance.engines.embedded.sources import locate
 from askance.images.find import identify
-from askance.inputs.pairs import read_lessons
+from askance.inputs.pairs import read_training_pairs
 from askance.inputs.reviews import Opinion, Reviews
+from askance.recipes.recipe import BY_GROUNDING, GROUNDED
 from askance.reviewing.rows import read_items
-from askance.runs import identity
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def put(path):
 
 
 def taught_by(source, out):
-    return {(pair.view.digest, pair.question) for pair in read_lessons(source, out)}
+    return {(pair.view.digest, pair.question) for pair in read_training_pairs(source, out)}
 
 
 def swap(first, second):
@@ -188,7 +189,7 @@ def test_findings_of_other_built_in_checks_are_read_but_never_added_to(
     few, run, options, small, script, tmp_path, monkeypatch
 ):
     askance.check(run, tmp_path / "checked", **small)
-    monkeypatch.setitem(identity.REVISIONS, "measured", 99)
+    monkeypatch.setitem(BY_GROUNDING, "measured", replace(GROUNDED, revision=99))
     with pytest.raises(askance.UserError, match="another askance version"):
         askance.evolve(few, run, rounds=2, **options)
     assert askance.evolve(few, run, rounds=1, **options).best
@@ -202,7 +203,7 @@ def test_findings_of_other_built_in_checks_are_read_but_never_added_to(
 def test_an_empty_self_test_and_an_empty_test_set_are_named(few, tmp_path, options, capsys):
     summary = askance.ask(few, tmp_path / "out", limit=1, **options)
     said = capsys.readouterr().err + (tmp_path / "out/report.html").read_text()
-    assert "0 of 0" not in said and said.count("untested, since none could be planted") == 4
+    assert "0 of 0" not in said and said.count("untested, since none could be planted") == 6
     assert "The test set is empty: no image is held out" in summary.notes[0]
 
 

@@ -17,7 +17,7 @@ from scripted import Scripted, world
 
 import askance
 from askance import disk
-from askance.engines import remembered
+from askance.engines import cache
 from askance.engines.base import Reply
 from askance.engines.concurrency import run_each
 from askance.engines.embedded.sources import locate, read_card
@@ -62,8 +62,8 @@ def test_no_probe_is_put_twice_in_the_self_test_and_two_rounds(photos, tmp_path,
 
 
 def test_the_cache_of_replies_stops_at_its_cap_and_still_answers(tmp_path, monkeypatch):
-    monkeypatch.setattr(remembered, "MOST_BYTES", 200_000)
-    memory = remembered.Memory(tmp_path)
+    monkeypatch.setattr(cache, "MOST_BYTES", 200_000)
+    memory = cache.ReplyCache(tmp_path)
 
     async def recall(number):
         return await memory.recall(str(number), lambda: asyncio.sleep(0, Reply(str(number), "end")))
@@ -71,7 +71,7 @@ def test_the_cache_of_replies_stops_at_its_cap_and_still_answers(tmp_path, monke
     replies = run_each(recall, range(6000), 1)
     memory.close()
     assert [reply["text"] for reply in replies] == list(map(str, range(6000)))
-    assert 50_000 < (tmp_path / remembered.FILE).stat().st_size < 210_000
+    assert 50_000 < (tmp_path / cache.FILE).stat().st_size < 210_000
 
 
 def test_held_out_images_are_never_trained_on(photos, tmp_path, script, small, rows, monkeypatch):
@@ -341,7 +341,7 @@ def test_a_round_that_keeps_nothing_says_why(photos, tmp_path, script, small):
 
     script.base = Silent()
     summary = askance.ask(photos, tmp_path / "run", limit=3, **small)
-    assert "not a question" in summary.notes[0] and "--model" in summary.notes[0]
+    assert "no more sure facts" in summary.notes[0] and "--model" in summary.notes[0]
     with pytest.raises(askance.UserError, match="kept no question"):
         askance.evolve(photos, tmp_path / "run", limit=3, **small)
 

@@ -70,6 +70,6 @@ def test_an_exact_match_loads_nothing_slow():
     code = """import sys
 from askance.scoring.score import score
 assert score("Red.", "Which?", "red") == score("B", "Which?", "y", ["x", "y"]) == 1
-slow = "torch PIL inflect askance.questions askance.inputs askance.engines".split()
+slow = "torch PIL inflect askance.recipes askance.inputs askance.engines".split()
 print(*set(slow) & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

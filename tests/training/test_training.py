@@ -14,7 +14,7 @@ from askance.engines.base import Prompt
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.sources import locate, read_card
 from askance.inputs.pairs import Pair
-from askance.questions.prompts import Prompts
+from askance.prompts import Prompts
 from askance.settings import Training, resolve
 from askance.training import loop, weights
 from askance.training.examples import to_batches, to_examples

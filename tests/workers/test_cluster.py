@@ -12,9 +12,9 @@ import pytest
 from doomed import Doomed
 
 import askance
-from askance.runs import team
+from askance.runs import roles
 from askance.workers.cluster import import_ray
-from askance.workers.ledger import CRASHED
+from askance.workers.queue import CRASHED
 
 pytestmark = pytest.mark.cluster
 
@@ -39,7 +39,7 @@ def cluster(tmp_path_factory):
 def doomed(monkeypatch, tmp_path):
     """The model of every command, here and on the workers."""
     host = Doomed(tmp_path / "log")
-    monkeypatch.setattr(team, "_local", lambda name, tokens: host)
+    monkeypatch.setattr(roles, "_local", lambda name, tokens: host)
     return host
 
 

@@ -1,6 +1,5 @@
 """`check`."""
 
-import asyncio
 from collections import Counter
 from dataclasses import asdict
 from functools import partial
@@ -13,44 +12,24 @@ from askance.engines.base import Engine
 from askance.engines.hosts import Roles
 from askance.errors import UserError
 from askance.inputs.pairs import Fault, Pair, by_image, identity, read_rows
-from askance.questions.checks import Case, examine
-from askance.questions.filter import review
-from askance.questions.look import medium_of
-from askance.questions.probes import Probes
-from askance.questions.prompts import Prompts
-from askance.questions.records import Candidate, Context
-from askance.questions.replies import Unusable
-from askance.reports.progress import say
+from askance.progress import say
+from askance.prompts import Prompts
+from askance.recipes.recipe import recipe_of
+from askance.recipes.records import Claim, Context, Task
 from askance.reports.terminal import say_counts, say_self_test
 from askance.runs.asking import Brief
 from askance.runs.batch import store_each, unstored
-from askance.runs.context import calibrated, stored_self_test
-from askance.runs.identity import method
-from askance.runs.team import Team
+from askance.runs.calibration import calibrated, stored_self_test
+from askance.runs.roles import RoleHosts
 from askance.settings import Settings
 
 SEVERAL = "not checked: it has several images"
 
 
-async def judge(pair: Pair, probes: Probes) -> Candidate:
-    """The recipe's checks on one row alone, with nothing for it to be harder than."""
-    context = probes.context
-    candidate = Candidate(
-        pair.question, pair.answer, proposal=pair.question, proposal_answer=pair.answer
-    )
-    try:
-        if context.settings.grounding == "stated":
-            return await review(candidate, pair.view, context)
-        asked = pair.question, pair.answer, pair.choices
-        case = Case(probes, await medium_of(probes), *asked, answers=pair.answers)
-        return await examine(case, candidate, context.settings.checks)
-    except Unusable as error:
-        return candidate.rejected(error.reason)
-
-
 async def _judge_image(brief: Brief, models: Roles[Engine], pairs: list[Pair]) -> list[Any]:
-    probes = Probes(pairs[0].view, brief(models))
-    found = await asyncio.gather(*(judge(pair, probes) for pair in pairs))
+    context = brief(models)
+    claims = [Claim(pair.question, pair.answer, pair.choices, pair.answers) for pair in pairs]
+    found = await recipe_of(context.settings).verify(Task(pairs[0].view, 0, 0), claims, context)
     return [_verdict(candidate.reason, candidate.figures) for candidate in found]
 
 
@@ -64,21 +43,22 @@ def check(qa: str | Path, out: Path, settings: Settings) -> list[dict[str, Any]]
         fault = next(row for row in rows if isinstance(row, Fault))
         raise UserError(f"No row can be checked. {fault.place}: {fault.reason}.")
     settings = settings.model_copy(update={"rewrite": False})
-    prompts, team = Prompts(settings.prompts), Team(settings)
-    checker = team.role("checker")
+    prompts, roles = Prompts(settings.prompts), RoleHosts(settings)
+    checker = roles.role("checker")
     work = {"the command": "check", "the prompts' text": prompts.identity}
     work |= settings.model_dump(mode="json", include={"recipe", "grounding", "checks", "seed"})
     groups = [[pairs[index] for index in group] for group in by_image(pairs)]
 
     with session(out, ("checked.jsonl", "summary.json"), work, {"model": checker}) as store:
-        how, failed = method(settings.grounding), {}
+        recipe, failed = recipe_of(settings), {}
+        how = recipe.method
         key = {pair: f"verdict {how} {identity([pair])}" for pair in pairs}
         if todo := unstored(([(key[p], p) for p in group] for group in groups), store):
-            with team.workers(Roles.solo(checker)) as workers:
+            with roles.workers(Roles.solo(checker)) as workers:
                 brief: Brief = partial(Context, settings=settings, prompts=prompts)
-                if settings.grounding == "measured":
+                if recipe.self_test:
                     views = sorted((group[0].view for group in groups), key=lambda v: v.digest)
-                    brief = calibrated(brief, workers, views, store, False, key=f"self-test {how}")
+                    brief = calibrated(brief, workers, views, store, key=f"self-test {how}")
                 failed = store_each(workers, partial(_judge_image, brief), todo, store, "checking")
         if set(failed) == set(key.values()):
             raise UserError(f"No row could be checked: {next(iter(failed.values()))}.")

@@ -13,12 +13,12 @@ from askance.evaluation.accuracy import Runs, by_kind, score
 from askance.evaluation.answers import request
 from askance.inputs.pairs import Fault, Pair, identity, read_rows, sound
 from askance.inputs.rows import BEYOND_LIMIT
-from askance.questions.prompts import Prompts
-from askance.reports.progress import say
+from askance.progress import say
+from askance.prompts import Prompts
 from askance.reports.terminal import say_scores
 from askance.results import ModelScores
-from askance.runs.marks import every_mark
-from askance.runs.team import Team, in_turn, recognise
+from askance.runs.roles import RoleHosts, in_turn, recognise
+from askance.runs.scores import every_score
 from askance.seeds import fingerprint
 from askance.settings import Settings
 
@@ -51,16 +51,16 @@ def eval_answers(
 ) -> list[ModelScores]:
     rows = read_rows(bench, out, settings.limit, settings.image_root, "test")
     pairs = sound(rows)
-    prompts, team = Prompts(settings.prompts), Team(settings)
+    prompts, roles = Prompts(settings.prompts), RoleHosts(settings)
     # Only a benchmark's rows bring a prompt, also in a copy of it.
     public = str(bench).startswith("hf:") or any(pair.prompt for pair in pairs)
-    hosts = team.contenders([*models] or [settings.model], public)
+    hosts = roles.contenders([*models] or [settings.model], public)
 
     with session(out, ("answers.jsonl", "summary.json"), {"the command": "eval answers"}) as store:
         marks, scores = list[Runs](), []
         for host in in_turn(hosts):
             recognise(host, store)
-            own = every_mark(host, team, pairs, prompts, store, settings.runs)
+            own = every_score(host, roles, pairs, prompts, store, settings.runs)
             both = pairs, own, marks[0] if marks else None
             scores.append(
                 ModelScores(host.name, host.max_image_tokens, score(*both), by_kind(*both))

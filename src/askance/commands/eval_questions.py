@@ -19,17 +19,17 @@ from askance.inputs.questions import holds_questions, read_questions
 from askance.inputs.reviews import row_id
 from askance.inputs.tables import RUBRIC
 from askance.options import Images, each
-from askance.questions.prompts import Prompts
+from askance.progress import say
+from askance.prompts import Prompts
 from askance.reports import pages
-from askance.reports.progress import say
 from askance.reports.tables import question_table, say_table
 from askance.reports.verdicts import of_questions
 from askance.results import QuestionScores, QuestionSummary, Skipped
 from askance.runs.judging import Judging
-from askance.runs.pool import say_skipped
 from askance.runs.raw import Examiner, Sets
-from askance.runs.survey import Survey
-from askance.runs.team import Team, in_turn, release
+from askance.runs.roles import RoleHosts, in_turn, release
+from askance.runs.scan import Scan
+from askance.runs.split import say_skipped
 from askance.settings import Settings
 
 OUTPUTS = ("questions.jsonl", "summary.json", *pages.OUTPUTS)
@@ -48,25 +48,25 @@ def eval_questions(
     for file in dict.fromkeys([*filter(holds_questions, each(images)), *files]):
         for name, asked in read_questions(file, out, settings.image_root).items():
             theirs[f"{name} in {file}" if name in theirs else name] = asked
-    prompts, team = Prompts(settings.prompts), Team(settings)
-    hosts = team.contenders([*models] or [settings.model] * (not theirs))
-    checker = team.referee(hosts)
-    judging = Judging(settings, team, ratings, out)
+    prompts, roles = Prompts(settings.prompts), RoleHosts(settings)
+    hosts = roles.contenders([*models] or [settings.model] * (not theirs))
+    checker = roles.referee(hosts)
+    judging = Judging(settings, roles, ratings, out)
 
     with session(out, OUTPUTS, {"the command": "eval questions"}) as store:
         wanted = None if theirs else settings.limit
-        with Survey(listing.paths, settings.seed, out, store, wanted) as survey:
-            found = [entry.view for entry in survey.first(wanted)]
-        say_skipped(survey.skipped)
+        with Scan(listing.paths, settings.seed, out, store, wanted) as scan:
+            found = [entry.view for entry in scan.first(wanted)]
+        say_skipped(scan.skipped)
         views = [v for v in found if all(v.digest in asked for asked in theirs.values())]
         if not (views := views[: settings.limit]):
             raise UserError("No image is both in IMAGES and in every file of questions.")
-        examiner = Examiner(settings, prompts, team, store)
+        examiner = Examiner(settings, prompts, roles, store)
         entries: list[tuple[str, Sets]] = [
             (name, [asked[view.digest] for view in views]) for name, asked in theirs.items()
         ]
         own = [(host.name, examiner.questions(host, views)) for host in in_turn(hosts, checker)]
-        summary = assess(out, examiner, views, [*own, *entries], checker, judging, survey.skipped)
+        summary = assess(out, examiner, views, [*own, *entries], checker, judging, scan.skipped)
     say_table(question_table(summary.models))
     for note in summary.notes:
         say(f"\n{note}", "yellow")

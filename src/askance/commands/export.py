@@ -8,25 +8,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from askance import disk
 from askance.engines.base import Engine
 from askance.engines.hosts import Roles
 from askance.errors import UserError
 from askance.exports import chats, choices, dataset, sheets
 from askance.exports.bundle import Bundle
-from askance.inputs.pairs import LEFT_OUT, Pair, by_image, read_lessons, read_rows, sound
+from askance.facts.probes import Probes
+from askance.inputs.pairs import LEFT_OUT, Pair, by_image, read_rows, read_training_pairs, sound
 from askance.inputs.rows import run_files
 from askance.inputs.summaries import read_summary
-from askance.questions.probes import Probes
-from askance.questions.prompts import Prompts
-from askance.questions.records import Context
-from askance.reports.progress import progress, say
+from askance.progress import progress, say
+from askance.prompts import Prompts
+from askance.recipes.recipe import recipe_of
+from askance.recipes.records import Context
 from askance.results import Summary, Thresholds
 from askance.runs.asking import Brief
-from askance.runs.context import calibrated
-from askance.runs.lessons import has_drills, lessons_from
+from askance.runs.calibration import calibrated
+from askance.runs.reviewed import examples_from, has_drills
+from askance.runs.roles import RoleHosts
 from askance.runs.store import NAME, Store
-from askance.runs.team import Team
 from askance.seeds import fingerprint
 from askance.settings import Settings
 from askance.training.examples import Example, to_examples
@@ -74,7 +77,7 @@ def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) 
         raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
     if drills and format not in TRAINERS:
         raise UserError(f"--drills needs one of these formats: {', '.join(TRAINERS)}.")
-    if drills and not (settings.grounding == "measured" and has_drills(run)):
+    if drills and not (recipe_of(settings).drills and has_drills(run)):
         raise UserError(f"--drills needs the grounded recipe, and a run folder with its {NAME}.")
     if format == "model":
         return _export_model(run, out)
@@ -111,11 +114,11 @@ def _bundle(run: Path, scratch: Path, settings: Settings, drills: bool, only_tes
     summary, splits = {}, {}
     if not run_files(run):
         is_test = only_test or run.stem == "test"
-        splits["test" if is_test else "train"] = read_lessons(run, *reading)
+        splits["test" if is_test else "train"] = read_training_pairs(run, *reading)
     else:
         summary = read_summary(run, Summary)
         if not only_test and any(file.stat().st_size for file in run_files(run)):
-            splits["train"] = read_lessons(run, *reading)
+            splits["train"] = read_training_pairs(run, *reading)
         for file in run_files(run, "test.jsonl"):
             rows = read_rows(file, *reading) if file.stat().st_size else []
             if any(isinstance(row, Pair) or row.reason not in LEFT_OUT for row in rows):
@@ -129,7 +132,7 @@ def _bundle(run: Path, scratch: Path, settings: Settings, drills: bool, only_tes
         if split == "test":
             return to_examples(splits[split], "answering", prompts)
         if drills:
-            return lessons_from(run, splits[split], settings, prompts)
+            return examples_from(run, splits[split], settings, prompts)
         return to_examples(splits[split], settings.formats, prompts)
 
     return Bundle(splits, examples, prompts, summary)
@@ -162,7 +165,7 @@ def _export_test(bundle: Bundle, out: Path, settings: Settings, scratch: Path) -
 
 
 async def _deny(brief: Brief, models: Roles[Engine], rows: list[tuple[Pair, list[str]]]) -> Any:
-    probes = Probes(rows[0][0].view, brief(models))
+    probes = Probes(rows[0][0].view, brief(models).checker)
     return await asyncio.gather(*(choices.denied(probes, *row) for row in rows))
 
 
@@ -181,7 +184,7 @@ def _checked(
         chosen = {"model": name, "max_image_tokens": own["max_image_tokens"]}
         settings = settings.model_copy(update=chosen)
         tested = bundle.summary["self_test"]
-    rivals, team = choices.Rivals(bundle.splits["test"]), Team(settings)
+    rivals, roles = choices.Rivals(bundle.splits["test"]), RoleHosts(settings)
     groups = [[(pairs[n], rivals.of(pairs[n])) for n in group] for group in by_image(pairs)]
     brief: Brief = partial(Context, settings=Settings(), prompts=bundle.prompts)
 
@@ -190,12 +193,14 @@ def _checked(
         advance()
 
     with (
-        team.workers(Roles.solo(team.role("checker"))) as workers,
+        roles.workers(Roles.solo(roles.role("checker"))) as workers,
         progress("checking options", len(groups), "images") as advance,
         closing(Store(scratch)) as store,
     ):
         if tested:
-            brief = partial(brief, thresholds=Thresholds(**tested["thresholds"]))
+            brief = partial(
+                brief, thresholds=TypeAdapter(Thresholds).validate_python(tested["thresholds"])
+            )
         else:
             views = list(dict.fromkeys(pair.view for pair in bundle.splits["test"]))
             brief = calibrated(brief, workers, views, store)

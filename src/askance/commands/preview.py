@@ -1,6 +1,7 @@
 """`ask --preview`."""
 
 import time
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from random import Random
@@ -9,15 +10,17 @@ from tempfile import TemporaryDirectory
 from askance.images.views import View
 from askance.inputs.images import list_images
 from askance.options import Images
-from askance.questions.pipeline import ask_about
-from askance.questions.prompts import Prompts
-from askance.questions.records import Context, Findings, Task
-from askance.questions.select import quotas
-from askance.reports.progress import progress, say
+from askance.progress import progress, say
+from askance.prompts import Prompts
+from askance.recipes.pipeline import ask_about
+from askance.recipes.recipe import recipe_of
+from askance.recipes.records import Context, Findings, Task
+from askance.recipes.select import quotas
 from askance.results import Preview
-from askance.runs.context import read_examples
-from askance.runs.survey import Survey
-from askance.runs.team import Team
+from askance.runs.calibration import read_examples
+from askance.runs.labels import labels_of
+from askance.runs.roles import RoleHosts
+from askance.runs.scan import Scan
 from askance.settings import Settings
 from askance.workers.base import Here
 
@@ -25,7 +28,7 @@ IMAGES = 6
 
 
 def preview(images: Images, settings: Settings) -> Preview:
-    """Nothing is written. The self-test is left out, so the default thresholds apply. It runs in
+    """Nothing is written. The model is calibrated, but no errors are planted. It runs in
     this process, so with Ray the estimate is for one worker."""
     with TemporaryDirectory() as scratch:
         return _preview(images, settings, Path(scratch))
@@ -36,12 +39,14 @@ def _preview(images: Images, settings: Settings, scratch: Path) -> Preview:
     prompts, examples = Prompts(settings.prompts), read_examples(settings)
     count = min(len(paths), settings.limit or len(paths))
     shares = [n for n in quotas(count, settings.pairs, settings.per_image) if n]
-    here = Here(Team(settings).stages())
+    here = Here(RoleHosts(settings).stages())
     # A GPU needs a full load for its rate to mean anything.
     tried = min(len(shares), IMAGES if here.width <= 8 else here.width)
-    with Survey(Random(settings.seed).sample(paths, tried), settings.seed, scratch, None) as survey:
-        views = [found.view for found in survey.first()][:tried]
+    with Scan(Random(settings.seed).sample(paths, tried), settings.seed, scratch, None) as scan:
+        views = [found.view for found in scan.first()][:tried]
+    labels = labels_of(settings, views)
     context = Context(here.engines, settings, prompts, examples=examples)
+    context = replace(context, thresholds=recipe_of(settings).calibrate(views[:IMAGES], context))
 
     results: dict[View, Findings] = {}
 
@@ -52,7 +57,7 @@ def _preview(images: Images, settings: Settings, scratch: Path) -> Preview:
     def failed(task: Task, reason: str) -> None:
         say(f"Skipped {task.view.path}: {reason}.", "yellow")
 
-    began, tasks = time.monotonic(), [Task(view, 1, shares[0]) for view in views]
+    began, tasks = time.monotonic(), [Task(v, 1, shares[0], labels=labels(v)) for v in views]
     with progress("preview", len(views), "images") as advance:
         here.each(lambda _, task: ask_about(task, context), tasks, done, failed)
     seconds = (time.monotonic() - began) / len(views) * len(shares)

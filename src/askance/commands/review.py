@@ -16,8 +16,8 @@ from askance.inputs.ratings import read_ratings
 from askance.inputs.reviews import LOG, Reviews
 from askance.inputs.rows import run_files
 from askance.inputs.summaries import read_summary
-from askance.questions.prompts import Prompts
-from askance.reports.progress import say
+from askance.progress import say
+from askance.prompts import Prompts
 from askance.reports.tables import share
 from askance.results import QuestionSummary, Review
 from askance.reviewing.agreement import Ratings, sum_up
@@ -25,7 +25,7 @@ from askance.reviewing.rows import Item, read_items
 from askance.reviewing.server import Page, listen
 from askance.runs.judging import Judging
 from askance.runs.raw import Examiner
-from askance.runs.team import Team
+from askance.runs.roles import RoleHosts
 from askance.settings import Settings
 
 SAMPLE = 100
@@ -57,13 +57,13 @@ def review(run: Path, settings: Settings, port: int | None, ratings: str | Path 
 
 
 def _judge(items: Sequence[Item], out: Path, settings: Settings) -> Ratings:
-    team, questions = Team(settings), defaultdict(list)
-    judging = Judging(settings, team, None, out)
+    roles, questions = RoleHosts(settings), defaultdict(list)
+    judging = Judging(settings, roles, None, out)
     for item in items:
         questions[item.path()].append(item.question)
     views = [View(path, identify(path).digest) for path in questions]
     with session(out, (), {"the command": "review"}) as store:
-        examiner = Examiner(settings, Prompts(settings.prompts), team, store)
+        examiner = Examiner(settings, Prompts(settings.prompts), roles, store)
         judgement, ratings = judging.rate(examiner, views, list(questions.values()))
     if judgement.note:
         say(judgement.note, "yellow")

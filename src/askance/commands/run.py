@@ -13,18 +13,18 @@ from askance.images.views import View
 from askance.inputs.images import Listing, list_images
 from askance.inputs.pairs import Pair, identity, read_pairs
 from askance.options import Images
-from askance.questions.prompts import Prompts
+from askance.prompts import Prompts
 from askance.reports import pages
 from askance.reports.run_report import write_report
 from askance.reports.terminal import say_summary
 from askance.results import Skipped, Summary
-from askance.runs import files, pool
-from askance.runs.context import LARGE_LOT, read_examples, stored_self_test
+from askance.runs import files, split
+from askance.runs.calibration import LARGE_LOT, read_examples, stored_self_test
 from askance.runs.identity import closed, hold_to
+from askance.runs.roles import STAGES, RoleHosts
 from askance.runs.rounds import Run
+from askance.runs.scan import SMALL, Scan
 from askance.runs.summarise import notes
-from askance.runs.survey import SMALL, Survey
-from askance.runs.team import STAGES, Team
 from askance.seeds import fingerprint
 from askance.settings import Settings, Training
 from askance.training.job import check_processes
@@ -34,7 +34,7 @@ MOST_ROUNDS = 100
 # These are held to elsewhere, by content or only once training starts, or may change freely.
 _NOT_COMPARED = {"model", "max_image_tokens", "prompts", "examples", "benchmark", "limit"}
 _NOT_COMPARED |= {"roles", "server", "api_key_env", "concurrency", "probe", "weights", "take_turns"}
-_NOT_COMPARED |= {"ray", "workers", "processes", "image_root", "runs", "without_missing"}
+_NOT_COMPARED |= {"ray", "workers", "processes", "image_root", "runs", "without_missing", "boxes"}
 _NOT_COMPARED |= {"gate", "embedder"} | set(Training.model_fields) - {"seed"}
 
 
@@ -52,7 +52,9 @@ def run(images: Images, out: Path, settings: Settings, rounds: int | None) -> Su
     if settings.benchmark and rounds:
         benchmark = read_pairs(settings.benchmark, out, root=settings.image_root)
     unseen = [view for pair in benchmark for view in pair.views]
-    with open_run(listing, out, settings, Team(settings, bool(rounds)), benchmark, unseen) as loop:
+    with open_run(
+        listing, out, settings, RoleHosts(settings, bool(rounds)), benchmark, unseen
+    ) as loop:
         if loop.reached > (rounds or 0):
             raise UserError(
                 f"{out} holds an `evolve` run that has reached round {loop.reached}. Resume it "
@@ -77,42 +79,43 @@ def open_run(
     listing: Listing,
     out: Path,
     settings: Settings,
-    team: Team,
+    roles: RoleHosts,
     benchmark: Sequence[Pair] = (),
     unseen: Sequence[View] = (),
 ) -> Iterator[Run]:
     """Nothing that resembles an image of `unseen` will be trained on."""
-    pool.check_split(listing, settings)
+    split.check_split(listing, settings)
     prompts, examples = Prompts(settings.prompts), read_examples(settings)
-    models = {"model": team.base} | dict(zip(STAGES, team.stages(), strict=True))
+    models = {"model": roles.base} | dict(zip(STAGES, roles.stages(), strict=True))
     models = {part: host for part, host in models.items() if part in ("model", *settings.roles)}
     work = {"the command": "ask or evolve", "the prompts' text": prompts.identity}
     work |= settings.model_dump(mode="json", exclude=_NOT_COMPARED)
     work |= {"the examples' text": fingerprint(examples), "the models' parts": ", ".join(models)}
 
-    with session(out, OUTPUTS, work, models) as store, team.remembering(out):
-        if team.trains:
+    with session(out, OUTPUTS, work, models) as store, roles.caching(out):
+        if roles.trains:
             chosen = {"gate": settings.gate, "the benchmark's rows": identity(benchmark)}
-            chosen["the weights to train"] = team.local.identity
+            chosen["the weights to train"] = roles.local.identity
             if not store.note("round 1"):  # No model yet, so a rate that diverged can be changed.
                 store.set_note("training", None)
             hold_to(store, "training", settings.training().model_dump() | chosen)
-        on = partial(Run, out, settings, prompts, examples, benchmark, team, store)
+        on = partial(Run, out, settings, prompts, examples, benchmark, roles, store)
         early: set[str] = set()
-        with Survey(listing.paths, settings.seed, out, store, settings.limit) as survey:
+        with Scan(listing.paths, settings.seed, out, store, settings.limit) as scan:
             images = min(len(listing.images), settings.limit or len(listing.images))
-            if min(images, survey.unread) > SMALL and not store.images():
-                first = [found.view for found in survey.first(2 * LARGE_LOT)][: 2 * LARGE_LOT]
-                early = on(pool.Pool(first, frozenset(), [])).head_start(images)
-            used = pool.gather(listing.root, survey, settings, store)
-        loop = on(pool.apart_from(used, unseen, store) if unseen else used)
+            # Boxes are matched against all the images, so they allow no head start.
+            if min(images, scan.unread) > SMALL and not (store.images() or settings.boxes):
+                first = [found.view for found in scan.first(2 * LARGE_LOT)][: 2 * LARGE_LOT]
+                early = on(split.Split(first, frozenset(), [])).head_start(images)
+            used = split.gather(listing.root, scan, settings, store)
+        loop = on(split.apart_from(used, unseen, store) if unseen else used)
         loop.asker.newly_asked |= early
         yield loop
 
 
 def finish(loop: Run) -> Summary:
     """Write the summary and the report."""
-    used, settings = loop.pool, loop.settings
+    used, settings = loop.split, loop.settings
     left = loop.asker.failed | dict.fromkeys(loop.unasked, "the run takes no new questions")
     failed = [Skipped(path=str(view.path), reason=why) for view, why in left.items()]
     tested = stored_self_test(loop.store)
@@ -120,7 +123,7 @@ def finish(loop: Run) -> Summary:
     summary = Summary(
         model=loop.base,
         settings=settings.model_dump(mode="json")
-        | {"max_image_tokens": loop.team.base.max_image_tokens},
+        | {"max_image_tokens": loop.roles.base.max_image_tokens},
         images_used=len(used.views) - len(unused),
         images_held_out=len(used.held_out),
         images_asked=len(loop.asker.newly_asked),

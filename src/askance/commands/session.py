@@ -8,8 +8,8 @@ from typing import Any
 from askance import disk
 from askance.engines.hosts import Host
 from askance.runs.identity import hold_to
+from askance.runs.roles import keep_budget, recognise
 from askance.runs.store import NAME, Store
-from askance.runs.team import keep_budget, recognise
 
 
 @contextmanager

@@ -11,28 +11,28 @@ from askance import disk
 from askance.commands import run
 from askance.commands.eval_questions import OUTPUTS, assess
 from askance.commands.session import session
-from askance.engines.remembered import Memory
+from askance.engines.cache import ReplyCache
 from askance.errors import UserError
 from askance.images.views import View
 from askance.inputs.hub import OF_THE_PAPER
 from askance.inputs.images import list_images
-from askance.inputs.pairs import Pair, read_lessons, read_pairs
+from askance.inputs.pairs import Pair, read_pairs, read_training_pairs
 from askance.options import Images
-from askance.questions.prompts import Prompts
-from askance.reports.progress import say
+from askance.progress import say
+from askance.prompts import Prompts
 from askance.reports.tables import as_text, markdown, say_table, study_tables
 from askance.results import Arm, QuestionSummary, Study
 from askance.runs.judging import Judging
-from askance.runs.lessons import kept_pairs
-from askance.runs.pool import say_skipped
 from askance.runs.raw import Examiner
+from askance.runs.roles import RoleHosts
+from askance.runs.scan import Scan
+from askance.runs.split import say_skipped
 from askance.runs.store import Store
-from askance.runs.survey import Survey
-from askance.runs.team import Team
 from askance.settings import Settings
 from askance.studies.designs import DESIGNS
 from askance.studies.lab import Contender, Lab
 from askance.studies.scoring import answer_scores
+from askance.training.curriculum import kept_pairs
 
 HELD_OUT = "held-out agreement"
 NOTHING_HELD_OUT = "No image is held out to evaluate on. Add images, or --eval-images."
@@ -74,21 +74,25 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
     benchmarks = {
         _label(name, named): read_pairs(name, out, root=settings.image_root) for name in named
     }
-    labelled = read_lessons(plan.labelled, out, root=settings.image_root) if plan.labelled else []
-    team = Team(variant(recipe="grounded") if plan.name == "recipes" else settings, trains=True)
-    judging = Judging(settings, team, plan.ratings, out)
-    teacher = team.teacher.name if plan.name == "questions" else None
+    labelled = (
+        read_training_pairs(plan.labelled, out, root=settings.image_root) if plan.labelled else []
+    )
+    roles = RoleHosts(
+        variant(recipe="grounded") if plan.name == "recipes" else settings, trains=True
+    )
+    judging = Judging(settings, roles, plan.ratings, out)
+    teacher = roles.teacher.name if plan.name == "questions" else None
     outputs = f"{plan.name}.md", f"{plan.name}.json"
 
     with (
-        session(out, outputs, {"the command": "study"}, {"model": team.base}) as store,
-        closing(Memory(out)) as team.memory,
+        session(out, outputs, {"the command": "study"}, {"model": roles.base}) as store,
+        closing(ReplyCache(out)) as roles.memory,
         ExitStack() as stack,
     ):
         views = _eval_views(plan, settings, store)
         unseen = [*views, *(v for pairs in benchmarks.values() for p in pairs for v in p.views)]
-        examiner = Examiner(settings, Prompts(settings.prompts), team, store)
-        opener = partial(run.open_run, listing, team=team, unseen=unseen)
+        examiner = Examiner(settings, Prompts(settings.prompts), roles, store)
+        opener = partial(run.open_run, listing, roles=roles, unseen=unseen)
         lab = Lab(out, examiner, plan.rounds, labelled, unseen, variant, opener, run.finish, stack)
         arms = list(DESIGNS[plan.name][0](lab))
         loop = lab.run(recipe="grounded") if plan.name == "recipes" else lab.run()
@@ -99,7 +103,7 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
         if not benchmarks and (test := kept_pairs(held_out)):
             benchmarks = {HELD_OUT: test}
         result = _evaluate(plan.name, arms, views, benchmarks, lab, judging)
-        result.setup["Training images"] = str(len(loop.pool.side(held_out=False)))
+        result.setup["Training images"] = str(len(loop.split.side(held_out=False)))
         result.setup.update({"Teacher": teacher} if teacher else {})
         _publish(result, out)
     return result
@@ -115,9 +119,9 @@ def _eval_views(plan: Plan, settings: Settings, store: Store) -> list[View]:
         return []
     out = store.path.parent
     paths = list_images(plan.eval_images, out, plan.eval_limit, settings.image_root).paths
-    with Survey(paths, settings.seed, out, store, plan.eval_limit) as survey:
-        found = survey.first(plan.eval_limit)[: plan.eval_limit]
-    say_skipped(survey.skipped)
+    with Scan(paths, settings.seed, out, store, plan.eval_limit) as scan:
+        found = scan.first(plan.eval_limit)[: plan.eval_limit]
+    say_skipped(scan.skipped)
     return [entry.view for entry in found]
 
 
@@ -129,21 +133,21 @@ def _evaluate(
     lab: Lab,
     judging: Judging,
 ) -> Study:
-    examiner, team = lab.examiner, lab.examiner.team
+    examiner, roles = lab.examiner, lab.examiner.roles
     hosts = {arm.name: arm.host for arm in arms if arm.host}
     # Every arm from its weights, even beside a server, so that they all sit the same exams.
-    with team.training():
+    with roles.training():
         scores = answer_scores(list(hosts.values()), benchmarks, examiner)
         # Table 5 compares answers only.
         askers = {} if name == "questions" else hosts
         entries = [(arm, examiner.questions(host, views)) for arm, host in askers.items()]
     answers = dict(zip(hosts, scores, strict=True))
-    setup = {"Model": team.local.name, "Recipe": examiner.settings.recipe}
+    setup = {"Model": roles.local.name, "Recipe": examiner.settings.recipe}
     notes = [f"{arm.name} had nothing to train on." for arm in arms if not arm.host]
     asked: QuestionSummary | None = None
     if entries:
         with disk.owning(lab.out / name, OUTPUTS, (lab.out / name / disk.LOCK).exists()):
-            asked = assess(lab.out / name, examiner, views, entries, team.referee([]), judging)
+            asked = assess(lab.out / name, examiner, views, entries, roles.referee([]), judging)
         setup |= {"Images asked about": str(len(views)), "Judge": asked.judge.name or "none"}
         setup |= {"Checker": asked.checker, "Embedder": asked.embedder}
         notes += asked.notes

@@ -6,12 +6,12 @@ from askance.commands.session import session
 from askance.engines.embedded.local import Local
 from askance.engines.embedded.sources import CARD, read_card
 from askance.errors import UserError
-from askance.inputs.pairs import identity, read_lessons
+from askance.inputs.pairs import identity, read_training_pairs
 from askance.inputs.rows import run_files
-from askance.questions.prompts import Prompts
-from askance.reports.progress import say
+from askance.progress import say
+from askance.prompts import Prompts
 from askance.reports.terminal import say_how_to_compare
-from askance.runs.lessons import lessons_from
+from askance.runs.reviewed import examples_from
 from askance.runs.store import NAME
 from askance.settings import Settings
 from askance.training.job import Job, check_processes
@@ -21,7 +21,7 @@ OUTPUTS = ("*.safetensors", "*config.json", "tokenizer.json", "chat_template.jin
 
 
 def train(qa: str | Path, out: Path, settings: Settings) -> Path:
-    pairs = read_lessons(qa, out, settings.limit, settings.image_root)
+    pairs = read_training_pairs(qa, out, settings.limit, settings.image_root)
     prompts, training = Prompts(settings.prompts), settings.training()
     check_processes(settings.processes, training)
     local = Local(settings.weights or settings.model, settings.max_image_tokens)
@@ -29,7 +29,7 @@ def train(qa: str | Path, out: Path, settings: Settings) -> Path:
         raise UserError(f"{out} is the model to train from. Choose another --out.")
     if run_files(Path(qa)) and not (Path(qa) / NAME).exists():
         say(f"The rows get no drills: {Path(qa) / NAME} is missing.")
-    examples = lessons_from(Path(qa), pairs, settings, prompts)
+    examples = examples_from(Path(qa), pairs, settings, prompts)
     work = {
         "the command": "train",
         "the prompts' text": prompts.identity,

@@ -5,7 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from askance.images.views import View
 from askance.results import Tokens
@@ -83,6 +86,23 @@ class Engine(Protocol):
 
     async def choose(self, prompt: Prompt, labels: Sequence[str]) -> Choice:
         """Each label must be a single token: a short word, a letter or a digit."""
+
+
+Head = tuple[int, int]
+"""A layer of the decoder, and one of its attention heads."""
+Maps = Mapping[Head, NDArray[np.float32]]
+"""Each head's attention on an image, by row and column of its tokens."""
+
+
+@runtime_checkable
+class Attentive(Protocol):
+    """What only an engine that runs the model itself can do."""
+
+    async def attend(self, prompt: Prompt, heads: Sequence[Head] | None) -> Maps:
+        """Where the last token of the text looks in the one view: in these heads, or in all.
+
+        It is empty for a model whose attention cannot be read.
+        """
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import takewhile
 from threading import Event
 
@@ -42,6 +43,6 @@ def for_each[Item](
     else:  # A notebook's own loop holds this thread.
         with ThreadPoolExecutor(1) as thread:
             try:
-                thread.submit(asyncio.run, lanes()).result()
+                thread.submit(copy_context().run, asyncio.run, lanes()).result()
             finally:
                 stopped.set()  # On an interrupt, only the items in flight are finished.

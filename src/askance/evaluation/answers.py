@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from askance.engines.base import Engine, Prompt, Sampling
 from askance.inputs.pairs import Pair
-from askance.questions.prompts import Prompts
+from askance.prompts import Prompts
 from askance.scoring.score import score
 
 REPLY_TOKENS = 32

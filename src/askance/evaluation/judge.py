@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from askance.engines.base import Engine, Prompt, Sampling
+from askance.engines.replies import Form, Unusable, fill_in
 from askance.images.views import View
-from askance.questions.prompts import Prompts
-from askance.questions.replies import Form, Unusable, fill_in
+from askance.prompts import Prompts
 
 TOP = 5
 Level = Annotated[int, Field(ge=0, le=TOP)]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from askance.english.form import flaw
+from askance.english.words import normal
 from askance.evaluation.intervals import compare, estimate
 from askance.evaluation.judge import TOP
 from askance.evaluation.measures import MEASURES
 from askance.inputs.tables import RUBRIC
-from askance.questions.form import flaw
-from askance.questions.words import normal
 from askance.results import Comparison, Estimate, QuestionScores
 
 ByImage = dict[int, float]

@@ -12,8 +12,8 @@ from askance import disk
 from askance.images.formats import SUFFIXES
 from askance.images.views import View
 from askance.inputs.pairs import Pair
-from askance.questions.prompts import Prompts
-from askance.reports.progress import progress
+from askance.progress import progress
+from askance.prompts import Prompts
 from askance.training.examples import Example
 
 _PHOTOS = SUFFIXES - {".png", ".apng", ".tif", ".tiff", ".gif", ".bmp", ".dib"}

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from askance.engines.replies import Unusable
+from askance.english.colours import COLOURS
+from askance.english.form import asks_whether, offered
+from askance.english.words import content_words, words
+from askance.facts.probes import TRIMMED, Probes
 from askance.inputs.pairs import Pair
-from askance.questions.answer import as_claim
-from askance.questions.phrases import COLOURS
-from askance.questions.probes import TRIMMED, Probes
-from askance.questions.reading import read
-from askance.questions.replies import Unusable
-from askance.questions.words import content_words
 from askance.scoring.score import canonical, chosen, same_answer, yes_or_no
 
 WRONG = 3
@@ -32,15 +31,19 @@ def excluded(pair: Pair) -> list[str] | None:
 def _others(pair: Pair) -> list[str] | None:
     if pair.choices:
         return [choice for choice in pair.choices if choice != pair.answer]
-    reading, random = read(pair.question), Random(pair.question)
-    if reading.form == "yes-no" and pair.answer.lower() == yes_or_no(pair.answer):
+    random, own = Random(pair.question), pair.row.get("wrong_options")
+    if asks_whether(pair.question) and pair.answer.lower() == yes_or_no(pair.answer):
         other = "no" if pair.answer.lower() == "yes" else "yes"
         return [other.capitalize() if pair.answer.istitle() else other]
-    if reading.form == "number" and pair.answer.isdecimal():
+    if "many" in words(pair.question) and pair.answer.isdecimal():
         lowest = max(0, int(pair.answer) - random.randint(0, WRONG))  # So it is not the middle one.
         return [str(n) for n in range(lowest, lowest + WRONG + 1) if n != int(pair.answer)]
-    if right := reading.options and chosen(pair.answer, reading.options, pair.question):
-        return [option for option in reading.options if option != right] or None
+    # A rater may have corrected the answer to one of them, and then they are of no use.
+    if isinstance(own, list) and all(isinstance(o, str) for o in own) and pair.answer not in own:
+        return own or None
+    options = offered(pair.question)
+    if right := options and chosen(pair.answer, options, pair.question):
+        return [option for option in options if option != right] or None
     return None
 
 
@@ -49,9 +52,9 @@ class Rivals:
 
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self._by_sort: dict[object, Counter[str]] = defaultdict(Counter)
-        self._by_sort["colour"].update(sorted(COLOURS - {"grey"}))
+        self._by_sort["colour"].update(sorted(COLOURS))
         for pair in pairs:
-            if read(pair.question).form == "open":
+            if _others(pair) is None:
                 self._by_sort[_sort(pair)][pair.answer.lower()] += 1
 
     def of(self, pair: Pair) -> list[str]:
@@ -69,18 +72,18 @@ class Rivals:
 
 
 def _sort(pair: Pair) -> object:
-    if set(canonical(pair.answer).split()) <= COLOURS | {"and"}:
+    if set(canonical(pair.answer).split()) <= {*COLOURS, "grey", "and"}:
         return "colour"
-    return read(pair.question).kind, any(c.isdigit() for c in pair.answer)
+    return tuple(words(pair.question)[:1]), any(c.isdigit() for c in pair.answer)
 
 
 async def denied(probes: Probes, pair: Pair, rivals: Sequence[str]) -> list[str]:
     """The rivals that the checker denies in two views, and puts far below the right answer."""
 
     async def leans(answer: str) -> list[float]:
-        claim = as_claim(pair.question, answer) or f'{pair.question} Is it "{answer}"?'
+        claim = f'{pair.question} Is it "{answer}"?'
         return await asyncio.gather(
-            *(probes.holds(v, claim) for v in (probes.view, probes.half(TRIMMED)))
+            *(probes.holds(v, claim) for v in (probes.view, probes.part(TRIMMED)))
         )
 
     try:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pillow_heif
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from askance.errors import UnreadableImage
 from askance.images.colour import as_shown, is_deep_colour, stretched_colour
@@ -47,6 +47,13 @@ def read_image(path: Path, area: float | None = None, frame: int | None = None) 
         shown = as_shown(image)
     shown.info.clear()
     return shown
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """Without decoding the pixels."""
+    with _opened(path) as file:
+        turned = "exif" in file.info and file.getexif().get(ExifTags.Base.Orientation, 1) > 4
+        return (file.height, file.width) if turned else file.size
 
 
 def page_frames(path: Path) -> list[int]:

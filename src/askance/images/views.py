@@ -1,8 +1,9 @@
-"""A view is an image as a model is shown it: whole, cropped or mirrored."""
+"""A view is an image as a model is shown it: whole, cropped, mirrored or partly covered."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, ImageOps
 
@@ -11,6 +12,13 @@ from askance.images.read import read_image
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of the upright original."""
 WHOLE: Box = (0, 0, 1, 1)
+
+
+def flipped(box: Box) -> Box:
+    """Where it is in the mirror image."""
+    left, top, right, bottom = box
+    return 1 - right, top, 1 - left, bottom
+
 
 # An image's views are encoded together, so a few decoded originals serve all of them.
 _recent = lru_cache(maxsize=4)(lambda path, digest, area: read_image(path, area))
@@ -23,10 +31,12 @@ class View:
     """Of the file's bytes: what the image is known by, wherever it lies."""
     box: Box = WHOLE
     mirrored: bool = False
+    covered: Box | None = None
+    """A part that is painted over."""
 
     @property
-    def key(self) -> tuple[str, Box, bool]:
-        return self.digest, self.box, self.mirrored
+    def key(self) -> tuple[Any, ...]:
+        return self.digest, self.box, self.mirrored, *filter(None, [self.covered])
 
     def mirror(self) -> "View":
         return replace(self, mirrored=not self.mirrored)
@@ -34,11 +44,20 @@ class View:
     def crop(self, box: Box) -> "View":
         return replace(self, box=box)
 
+    def cover(self, box: Box) -> "View":
+        return replace(self, covered=box)
+
     def pixels(self, area: int | None = None) -> Image.Image:
         """With `area`, it may be smaller than the original, but has at least that many pixels."""
         left, top, right, bottom = self.box
         share = min(0.5, (right - left) * (bottom - top))  # The whole and its halves then share.
         image: Image.Image = _recent(self.path, self.digest, area and area / share)
+        if self.covered:
+            image = image.copy()
+            x0, y0, x1, y1 = (
+                round(a * n) for a, n in zip(self.covered, image.size * 2, strict=True)
+            )
+            image.paste("grey", (x0, y0, x1, y1))
         if self.box != WHOLE:
             width, height = image.size
             image = image.crop((left * width, top * height, right * width, bottom * height))

@@ -9,10 +9,10 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
+from askance.english.instructions import instructions
 from askance.inputs.cells import as_list, is_blank, text, texts
 from askance.inputs.choices import chosen, letter_of, lettered, options, split
 from askance.inputs.tables import Row
-from askance.questions.instructions import instructions
 
 CV_BENCH_WEIGHTS = {"ADE20K": 1, "COCO": 1, "Omni3D": 2}
 """2D is the mean of its two sources, and the whole is the mean of 2D and 3D."""

@@ -22,7 +22,7 @@ class Listing:
     root: Path
     """The folder that holds all the images."""
     paths: list[Path]
-    """With the PDFs, archives and their like, which a survey names as skipped."""
+    """With the PDFs, archives and their like, which a scan names as skipped."""
 
     @property
     def images(self) -> list[Path]:

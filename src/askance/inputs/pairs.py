@@ -15,7 +15,7 @@ from askance.inputs.anchors import DIGEST
 from askance.inputs.exclusions import DROPPED
 from askance.inputs.reviews import Reviews
 from askance.inputs.rows import BEYOND_LIMIT, NO_IMAGE, Located, locate_rows, run_files
-from askance.reports.progress import say
+from askance.progress import say
 from askance.seeds import fingerprint
 
 MAX_CHOICES = 26
@@ -186,7 +186,7 @@ def read_pairs(
     return sound(read_rows(source, out, limit, root, "test"))
 
 
-def read_lessons(
+def read_training_pairs(
     source: str | Path, out: Path, limit: int | None = None, root: str | None = None
 ) -> list[Pair]:
     """The pairs to train on."""

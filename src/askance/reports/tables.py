@@ -8,7 +8,7 @@ import rich.table
 from rich.text import Text
 
 from askance.inputs.tables import RUBRIC
-from askance.reports.progress import console, printable
+from askance.reports.console import console, printable
 from askance.results import Comparison, Estimate, QuestionScores, Study
 
 Table = list[list[str]]

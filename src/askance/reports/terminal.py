@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from askance.reports.progress import say
+from askance.progress import say
 from askance.results import Comparison, ModelScores, Round, SelfTest, Summary
 
 MEASURES = {

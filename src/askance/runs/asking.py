@@ -2,55 +2,30 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from askance.engines.base import Engine
 from askance.engines.hosts import Roles
+from askance.english.words import normal
 from askance.errors import UserError
 from askance.images.views import View
-from askance.questions.bank import Bank
-from askance.questions.pipeline import ask_about
-from askance.questions.records import Candidate, Context, Findings, Scene, Task
-from askance.questions.select import Selection
-from askance.questions.words import normal
-from askance.reports.progress import progress, say
-from askance.results import Tokens
+from askance.progress import progress, say
+from askance.recipes.bank import Bank
+from askance.recipes.pipeline import ask_about
+from askance.recipes.records import Asked, Context, Task
+from askance.recipes.select import Selection
 from askance.runs.failures import Streak
+from askance.runs.findings import FINDINGS, read_findings
+from askance.runs.labels import Labels
 from askance.runs.store import Store
 from askance.seeds import fingerprint
 from askance.workers.base import Workers
 
-FINDINGS = TypeAdapter(Findings)
 LARGEST_WAVE = 4096
 Brief = Callable[..., Context]
 """A context that still lacks its models, and so can be sent to wherever they are."""
-
-
-@dataclass(frozen=True)
-class Asked:
-    """An image's candidates in one round, after selection."""
-
-    view: View
-    held_out: bool
-    scene: Scene
-    candidates: list[Candidate]
-    tokens: dict[str, Tokens] = field(default_factory=dict)
-
-    @property
-    def kept(self) -> list[Candidate]:
-        return [candidate for candidate in self.candidates if candidate.reason is None]
-
-
-def read_findings(stored: str, store: Store) -> Findings:
-    try:
-        return FINDINGS.validate_json(stored)
-    except ValidationError as error:
-        raise store.damaged(error.errors()[0]["msg"]) from None
 
 
 class Results:
@@ -109,8 +84,11 @@ async def _ask(brief: Brief, models: Roles[Engine], task: Task) -> str:
 class Asker:
     """Carries from round to round what the whole run shares: the bank, the repeats, the results."""
 
-    def __init__(self, store: Store, images: int, held_out: frozenset[str], banked: bool) -> None:
+    def __init__(
+        self, store: Store, images: int, held_out: frozenset[str], banked: bool, labels: Labels
+    ) -> None:
         self._store = store
+        self._labels = labels
         self._held_out = held_out
         self._banked = banked
         self._selection = Selection(images)
@@ -171,8 +149,9 @@ class Asker:
 
     def _task(self, view: View, quota: int) -> Task:
         earlier = list(filter(None, (results.get(view) for results in self.rounds)))
-        taken = frozenset(normal(c.question) for asked in earlier for c in asked.kept)
-        return Task(view, len(self.rounds) + 1, quota, earlier[0].scene if earlier else None, taken)
+        kept = tuple(candidate for asked in earlier for candidate in asked.kept)
+        scene = earlier[-1].scene if earlier else None
+        return Task(view, len(self.rounds) + 1, quota, scene, kept, self._labels(view))
 
     def _select(self, results: Results, proposer: str, shares: Sequence[tuple[View, int]]) -> None:
         """A wave's outcome is stored, so that resuming need not read its images' rows again."""
@@ -196,7 +175,8 @@ class Asker:
     def _outcome(self, results: Results, task: Task) -> Any:
         asked = results.get(task.view)
         assert asked is not None
-        overruled = self._selection.overrule(asked.candidates, task.taken, task.quota)
+        taken = {normal(kept.question) for kept in task.earlier}
+        overruled = self._selection.overrule(asked.candidates, taken, task.quota)
         kept = [
             c.question for n, c in enumerate(asked.candidates) if not (c.reason or n in overruled)
         ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from askance.engines.base import Engine
 from askance.engines.hosts import Roles
-from askance.reports.progress import progress
+from askance.progress import progress
 from askance.runs.failures import Streak
 from askance.runs.store import Store
 from askance.workers.base import Item, Work, Workers

@@ -1,16 +1,19 @@
 """The JSON Lines views of a round."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from askance import disk
+from askance.images.views import Box
 from askance.inputs.reviews import row_id
-from askance.questions.records import Candidate
-from askance.runs.asking import Asked, Results
+from askance.programs.steps import PROGRAM
+from askance.recipes.records import Asked, Candidate
+from askance.runs.asking import Results
 from askance.seeds import fingerprint
 
-NAMES = ("questions.jsonl", "rejected.jsonl", "test.jsonl")
+NAMES = ("questions.jsonl", "rejected.jsonl", "test.jsonl", "facts.jsonl")
 
 
 def stamp(out: Path, number: int, results: Results) -> str:
@@ -30,8 +33,27 @@ def write_round(out: Path, number: int, results: Results) -> None:
     folder = out / f"round-{number}"
     disk.write_rows(folder / "questions.jsonl", rows(True, {False}))
     disk.write_rows(folder / "rejected.jsonl", rows(False, {False, True}))
+    if any(asked.scene.measured.groups for asked in results):
+        disk.write_rows(folder / "facts.jsonl", map(_facts, results))
     if number == 1:
         disk.write_rows(folder / "test.jsonl", rows(True, {True}))
+
+
+def _within(box: Box) -> list[float]:
+    """A region around a spot may reach past the image."""
+    return [round(min(max(at, 0), 1), 3) for at in box]
+
+
+def _facts(asked: Asked) -> dict[str, Any]:
+    groups = [asdict(group) for group in asked.scene.measured.groups]
+    for thing in (thing for group in groups for thing in group["things"]):
+        thing["box"] = _within(thing["box"])
+    return {
+        "image": str(asked.view.path),
+        "image_digest": asked.view.digest,
+        "medium": asked.scene.medium,
+        "groups": groups,
+    }
 
 
 def _row(asked: Asked, candidate: Candidate) -> dict[str, Any]:
@@ -47,4 +69,11 @@ def _row(asked: Asked, candidate: Candidate) -> dict[str, Any]:
         **candidate.notes,
         "figures": candidate.figures,
     }
+    if candidate.depth:
+        row["depth"] = candidate.depth
+    if candidate.program and candidate.facts:
+        row["program"] = PROGRAM.dump_python(candidate.program, mode="json")
+        row["facts"] = candidate.facts
+        row["evidence"] = list(map(_within, candidate.evidence))
+        row["wrong_options"] = candidate.wrong
     return row if candidate.reason is None else row | {"reason": candidate.reason}

@@ -8,26 +8,26 @@ from askance.evaluation.accuracy import by_question, credit, row_weights
 from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare, fell
 from askance.inputs.pairs import Pair
-from askance.questions.prompts import Prompts
-from askance.reports.progress import say
+from askance.progress import say
+from askance.prompts import Prompts
 from askance.results import Comparison
-from askance.runs.marks import stored_marks
+from askance.runs.roles import RoleHosts
+from askance.runs.scores import stored_scores
 from askance.runs.store import Store
-from askance.runs.team import Team
 
 
 def compare_models(
     before: Host,
     after: Host,
     exams: Mapping[str, Sequence[Pair]],
-    team: Team,
+    roles: RoleHosts,
     prompts: Prompts,
     store: Store,
 ) -> dict[str, Comparison]:
     comparisons = {}
     for name, pairs in exams.items():
         marks = [
-            stored_marks(host, team, pairs, prompts, store, f"{name} of {host.name}")
+            stored_scores(host, roles, pairs, prompts, store, f"{name} of {host.name}")
             for host in (before, after)
         ]
         questions, weights, rows = by_question(pairs), row_weights(pairs), []

@@ -5,14 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from askance.errors import UserError
-from askance.questions.prompts import BUILT_IN
+from askance.recipes.recipe import Recipe
 from askance.runs.store import Store
-from askance.seeds import fingerprint
-
-REVISIONS = {"measured": 2, "stated": 1}
-"""By grounding. Raise one with any change to the code that alters what is found for an image."""
-_UNRECORDED = {"measured": "revision 1", "stated": "9b467f4fe36f9c334eaf6df847800efb"}
-"""The methods of the release that did not write them down."""
 
 
 def hold_to(store: Store, key: str, now: Mapping[str, Any]) -> None:
@@ -33,25 +27,11 @@ def hold_to(store: Store, key: str, now: Mapping[str, Any]) -> None:
         )
 
 
-def method(grounding: str) -> str:
-    """What this askance's built-in prompts and checks are known by."""
-
-    def is_used(name: str) -> bool:
-        if name.startswith(("answer", "steer-")):
-            return True
-        return name != "judge" and name.startswith("paper-") == (grounding == "stated")
-
-    texts = {
-        f.stem: f.read_text("utf-8").strip() for f in BUILT_IN.glob("*.txt") if is_used(f.stem)
-    }
-    return fingerprint(REVISIONS[grounding], texts)
-
-
-def takes_questions(store: Store, grounding: str) -> bool:
+def takes_questions(store: Store, recipe: Recipe) -> bool:
     """Whether what the run has found so far, if anything, was found by today's method."""
-    now, before = method(grounding), store.note("method")
+    now, before = recipe.method, store.note("method")
     if store.last_round():
-        return (before or _UNRECORDED[grounding]) == now
+        return (before or recipe.unrecorded) == now
     if before != now:
         store.set_notes({"method": now, "self-test": None})
     return True

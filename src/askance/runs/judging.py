@@ -8,10 +8,10 @@ from askance.evaluation.exam import PASS_MARK
 from askance.images.views import View
 from askance.inputs.ratings import read_ratings
 from askance.inputs.reviews import row_id
-from askance.reports.progress import say
+from askance.progress import say
 from askance.results import Judgement
 from askance.runs.raw import Examiner, Sets
-from askance.runs.team import Team, release
+from askance.runs.roles import RoleHosts, release
 from askance.settings import Settings
 
 ADVICE = (
@@ -24,11 +24,11 @@ class Judging:
     """Made before any work, so that a wrong address or file stops the command at once."""
 
     def __init__(
-        self, settings: Settings, team: Team, ratings: str | Path | None, out: Path
+        self, settings: Settings, roles: RoleHosts, ratings: str | Path | None, out: Path
     ) -> None:
         self._file = str(ratings) if ratings else None
         self._imported = read_ratings(ratings, out) if ratings else {}
-        self._judge = team.role("judge") if "judge" in settings.roles and not ratings else None
+        self._judge = roles.role("judge") if "judge" in settings.roles and not ratings else None
 
     def rate(
         self, examiner: Examiner, views: Sequence[View], sets: Sets

@@ -8,6 +8,7 @@ from typing import Any
 
 from askance.engines.base import Engine, Prompt
 from askance.engines.hosts import Host, Roles
+from askance.engines.replies import Unusable
 from askance.errors import UserError
 from askance.evaluation import exam
 from askance.evaluation.judge import rate
@@ -15,18 +16,16 @@ from askance.evaluation.measures import measure
 from askance.images.find import identify
 from askance.images.unpack import unpack
 from askance.images.views import View
-from askance.questions.probes import Probes
-from askance.questions.prompts import Prompts
-from askance.questions.propose import plain_answer, write_question
-from askance.questions.records import Context
-from askance.questions.replies import Unusable
+from askance.prompts import Prompts
+from askance.recipes.recipe import GROUNDED
+from askance.recipes.records import Context
+from askance.recipes.writing import plain_answer, write_question
 from askance.results import Exam
 from askance.runs.asking import Brief
 from askance.runs.batch import RowWork, store_each, unstored
-from askance.runs.context import calibrated
-from askance.runs.identity import method
+from askance.runs.calibration import calibrated
+from askance.runs.roles import RoleHosts, recognise
 from askance.runs.store import Store
-from askance.runs.team import Team, recognise
 from askance.seeds import derive_seed, fingerprint
 from askance.settings import Settings
 from askance.workers.base import Workers
@@ -50,8 +49,7 @@ async def _rate(prompts: Prompts, models: Roles[Engine], rows: list[Row]) -> lis
 
 
 async def _measure(brief: Brief, models: Roles[Engine], rows: list[Row]) -> list[Any]:
-    probes = Probes(rows[0][0], brief(models))
-    return await asyncio.gather(*(measure(probes, question) for _, question in rows))
+    return await measure(rows[0][0], [question for _, question in rows], brief(models))
 
 
 async def _answer(brief: Brief, models: Roles[Engine], rows: list[Row]) -> list[str]:
@@ -68,7 +66,7 @@ async def _answer(brief: Brief, models: Roles[Engine], rows: list[Row]) -> list[
 class Examiner:
     settings: Settings
     prompts: Prompts
-    team: Team
+    roles: RoleHosts
     store: Store
 
     def questions(self, host: Host, views: Sequence[View], each: int = SAMPLES) -> list[list[str]]:
@@ -96,9 +94,9 @@ class Examiner:
         """At thresholds from a self-test of the checker on the first of these images."""
         recognise(checker, self.store)
         first = [view.digest for view in views[:64]]
-        how = method("measured"), self.prompts.identity, self.settings.seed, first
+        how = GROUNDED.method, self.prompts.identity, self.settings.seed, first
         key = f"self-test {fingerprint(checker.identity, checker.max_image_tokens, how)}"
-        with self.team.workers(Roles.solo(checker)) as workers:
+        with self.roles.workers(Roles.solo(checker)) as workers:
             work = partial(_measure, calibrated(self._brief, workers, views, self.store, key=key))
             return self._fill(workers, checker, "checking", work, key, views, sets)
 
@@ -109,7 +107,7 @@ class Examiner:
 
     def _stored(self, host: Host, label: str, work: RowWork[Row], *rest: Any) -> list[list[Any]]:
         recognise(host, self.store)
-        with self.team.workers(Roles.solo(host)) as workers:
+        with self.roles.workers(Roles.solo(host)) as workers:
             return self._fill(workers, host, label, work, *rest)
 
     def _fill(

@@ -17,24 +17,27 @@ from askance.errors import UserError
 from askance.images.views import View
 from askance.inputs.pairs import Pair
 from askance.inputs.reviews import Reviews
-from askance.questions.prompts import Prompts
-from askance.questions.records import Context
-from askance.questions.select import quotas
-from askance.reports.progress import say
+from askance.progress import say
+from askance.prompts import Prompts
+from askance.recipes.recipe import recipe_of
+from askance.recipes.records import Asked, Context
+from askance.recipes.select import quotas
 from askance.results import Round, Trained, Weights, overall
 from askance.runs import gate
-from askance.runs.asking import Asked, Asker, Brief, Results, waves
-from askance.runs.context import calibrated
+from askance.runs.asking import Asker, Brief, Results, waves
+from askance.runs.calibration import calibrated
 from askance.runs.files import stamp, write_round
 from askance.runs.identity import closed, takes_questions
-from askance.runs.lessons import easy_pairs, kept_pairs, lessons, reviewed
-from askance.runs.pool import Pool
+from askance.runs.labels import labels_of
 from askance.runs.raw import Examiner
+from askance.runs.reviewed import reviewed
+from askance.runs.roles import RoleHosts
+from askance.runs.split import Split
 from askance.runs.store import Store
 from askance.runs.summarise import summarise
-from askance.runs.team import Team
 from askance.seeds import derive_seed
 from askance.settings import Settings, Training
+from askance.training.curriculum import curriculum, easy_pairs, kept_pairs
 from askance.training.examples import Example
 from askance.training.job import Job
 from askance.workers.base import Workers
@@ -60,18 +63,20 @@ class Run:
     prompts: Prompts
     examples: tuple[str, ...]
     benchmark: Sequence[Pair]
-    team: Team
+    roles: RoleHosts
     store: Store
-    pool: Pool
+    split: Split
 
     def __post_init__(self) -> None:
-        self.base = self.best = _weights(self.team.base)
-        self._banked = self.settings.grounding == "stated" and self.settings.rewrite
-        self.asker = Asker(self.store, len(self.pool.views), self.pool.held_out, self._banked)
+        self.base = self.best = _weights(self.roles.base)
+        self._recipe, views = recipe_of(self.settings), self.split.views
+        self._banked = self._recipe.banks and self.settings.rewrite
+        labels = labels_of(self.settings, views, self.store)
+        self.asker = Asker(self.store, len(views), self.split.held_out, self._banked, labels)
         self.rounds: list[Round] = []
         self.reached = self.store.last_round() if self.store.note("round 1") else 0
         """The round that earlier invocations of `evolve` got to."""
-        self._open = takes_questions(self.store, self.settings.grounding)
+        self._open = takes_questions(self.store, self._recipe)
         self.unasked: set[View] = set()
         """The images that a run of another method has no findings for, and will get none."""
 
@@ -104,8 +109,8 @@ class Run:
         The test set is frozen in round 1, so that every model sits the same one.
         """
         number = len(self.rounds) + 1
-        results = self._ask(self.pool.quotas(self.settings, with_held_out=number == 1))
-        by = replace(self.team.stages().map(_weights), proposer=self._proposer)
+        results = self._ask(self.split.quotas(self.settings, with_held_out=number == 1))
+        by = replace(self.roles.stages().map(_weights), proposer=self._proposer)
         stored = self.store.note(f"files {number}") or {}
         if stored.get("stamp") != stamp(self.out, number, results):
             write_round(self.out, number, results)
@@ -118,32 +123,34 @@ class Run:
         return self.rounds[-1]
 
     def head_start(self, images: int) -> set[str]:
-        """Ask about this pool, the first of so many `images`, while the others are being read.
+        """Ask about this split, the first of so many `images`, while the others are being read.
 
         What is found for an image of the first wave depends on no other, so the run takes it up.
         """
         shares = quotas(images, self.settings.pairs, self.settings.per_image)
-        wave = next(waves(len(self.pool.views), self._banked))
-        self._ask([(self.pool.views[at], shares[at]) for at in wave if shares[at]], images)
+        wave = next(waves(len(self.split.views), self._banked))
+        self._ask([(self.split.views[at], shares[at]) for at in wave if shares[at]], images)
         return self.asker.newly_asked
 
     @property
     def _proposer(self) -> Weights:
         return (
-            _weights(self.team.role("proposer")) if "proposer" in self.settings.roles else self.best
+            _weights(self.roles.role("proposer"))
+            if "proposer" in self.settings.roles
+            else self.best
         )
 
     def _ask(self, wanted: Sequence[tuple[View, int]], among: int = 0) -> Results:
         def prepare() -> tuple[Workers, Brief]:
-            hosts = self.team.stages()
+            hosts = self.roles.stages()
             if self._proposer != _weights(hosts.proposer):
-                hosts = replace(hosts, proposer=self.team.proposer(self.out / self.best.name))
-            workers = stack.enter_context(self.team.workers(hosts))
+                hosts = replace(hosts, proposer=self.roles.proposer(self.out / self.best.name))
+            workers = stack.enter_context(self.roles.workers(hosts))
             brief: Brief = partial(
                 Context, settings=self.settings, prompts=self.prompts, examples=self.examples
             )
-            if self.settings.grounding == "measured":
-                views = self.pool.side(held_out=False)
+            if self._recipe.self_test:
+                views = self.split.side(held_out=False)
                 brief = calibrated(brief, workers, views, self.store, among=among)
             return workers, brief
 
@@ -168,7 +175,7 @@ class Run:
         """Raw questions about a few images, from M0 and from each round's model."""
         notes = (self.store.note(f"round {r.number}") for r in self.rounds if r.trained)
         models = {name: asked for note in notes for name, asked in note["raw"].items()}
-        shown = [v for v in self.pool.views if any(v.digest in some for some in models.values())]
+        shown = [v for v in self.split.views if any(v.digest in some for some in models.values())]
         return {v: {name: some.get(v.digest, []) for name, some in models.items()} for v in shown}
 
     def _folder(self, weights: Weights) -> Path | None:
@@ -178,7 +185,7 @@ class Run:
         """None unless the folder holds a whole model. Askance's own card is written last."""
         if not (read_card(folder) and any(folder.glob("*.safetensors"))):
             return None
-        return self.team.local.tuned(folder).identity
+        return self.roles.local.tuned(folder).identity
 
     def _finished(self, number: int, due: set[str]) -> Trained | None:
         """A model that has proposed for a later round is final; the last takes in new images."""
@@ -209,10 +216,10 @@ class Run:
         if trained := self._finished(number, set(unseen)):
             return trained
 
-        reviews, local, name = Reviews(self.out), self.team.local, f"round-{number}/model"
+        reviews, local, name = Reviews(self.out), self.roles.local, f"round-{number}/model"
         fresh = filter(None, (results.get(view) for results, view in unseen.values()))
         taught = reviewed(fresh, reviews, self.asker.rounds)
-        examples = lessons(
+        examples = curriculum(
             taught, self.settings, self.prompts, derive_seed(self.settings.seed, number)
         )
         held_out = reviewed((asked for asked in self.asker.rounds[0] if asked.held_out), reviews)
@@ -220,14 +227,14 @@ class Run:
             "agreement": kept_pairs(held_out) + easy_pairs(held_out),
             "benchmark": self.benchmark,
         }
-        with self.team.training():
+        with self.roles.training():
             began = time.monotonic()
             self._fit(self.out / name, examples)
             fitted = time.monotonic()
             # All from their weights, even beside a server, so that they sit the same exam.
             start, after = self._folder(self.best), local.tuned(self.out / name)
             comparisons, against_base = (
-                gate.compare_models(before, after, exams, self.team, self.prompts, self.store)
+                gate.compare_models(before, after, exams, self.roles, self.prompts, self.store)
                 for before in (local.tuned(start) if start else local, local)
             )
             shown = [asked.view for asked in (held_out or taught)[:SHOWN_IMAGES]]
@@ -256,13 +263,13 @@ class Run:
         return trained
 
     def _raw(self, host: Host, views: Sequence[View]) -> dict[str, list[str]]:
-        examiner = Examiner(self.settings, self.prompts, self.team, self.store)
+        examiner = Examiner(self.settings, self.prompts, self.roles, self.store)
         asked = examiner.questions(host, views, SHOWN_QUESTIONS)
         return {view.digest: some for view, some in zip(views, asked, strict=True)}
 
     def _fit(self, folder: Path, examples: list[Example]) -> None:
         """Train beside `folder` and swap at the end, so that a kill leaves the earlier model."""
-        job = Job(self.team.local, self._folder(self.best), examples, self.settings.training())
+        job = Job(self.roles.local, self._folder(self.best), examples, self.settings.training())
         whole = disk.may_replace(folder) and self._identity(folder)
         if not whole or read_card(folder)["work"] != job.work:
             for model in (folder, self.out / "model"):
@@ -279,9 +286,9 @@ class Run:
         """Make `model/` the best model. M0 is written as an adapter that changes nothing."""
         target, source = self.out / "model", self._folder(self.best)
         if source is None:
-            job = Job(self.team.local, None, [], Training(lora_rank=self.settings.lora_rank))
+            job = Job(self.roles.local, None, [], Training(lora_rank=self.settings.lora_rank))
             if not self._identity(target) or read_card(target)["work"] != job.work:
-                with self.team.training(), disk.replacing(target) as scratch:
+                with self.roles.training(), disk.replacing(target) as scratch:
                     job.run(scratch)
         elif self._identity(target) != self.best.identity or not _names(source) <= _names(target):
             with disk.replacing(target) as scratch:

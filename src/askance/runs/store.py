@@ -12,7 +12,7 @@ from askance import disk
 from askance.errors import UserError
 
 NAME = "run.sqlite"
-FORMAT = 1
+FORMAT = 2
 _SCHEMA = f"""
 BEGIN;
 -- Settings, the self-test, each round's lineage, and single rows' results, as JSON.
@@ -41,6 +41,7 @@ class Store:
         self._db.text_factory = bytes.decode  # Or garbled text would pass for a failure to write.
         try:
             [(found,)] = self._read("PRAGMA user_version")
+            self.format: int = found or FORMAT
             if found == 0:
                 if self._read("SELECT 1 FROM sqlite_schema"):
                     raise UserError(f"{self.path} is not askance's. Choose another --out.")
@@ -144,7 +145,8 @@ class Store:
 
     def is_blank(self) -> bool:
         """Whether no model has done anything yet. These notes hold no results."""
-        query = """SELECT 1 FROM notes WHERE key NOT IN ('work', 'training', 'served', 'method')
+        query = """SELECT 1 FROM notes
+            WHERE key NOT IN ('work', 'training', 'served', 'method', 'boxes')
             AND key NOT LIKE 'failed %' AND value != 'null' LIMIT 1"""
         return not self.last_round() and not self._read(query)
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from askance.engines.hosts import Roles
-from askance.questions.select import COMMON, REPEAT
+from askance.recipes.select import COMMON, REPEAT
 from askance.results import Round, Tokens, Weights
 from askance.runs.asking import Results
-from askance.runs.pool import Pool
+from askance.runs.split import Split
 from askance.settings import Settings
 
 SAMPLES = 4
@@ -66,8 +66,10 @@ def why_nothing(round: Round) -> str:
     )
 
 
-def notes(rounds: Sequence[Round], settings: Settings, pool: Pool, untaught: int) -> Iterator[str]:
-    images = len(pool.views)
+def notes(
+    rounds: Sequence[Round], settings: Settings, split: Split, untaught: int
+) -> Iterator[str]:
+    images = len(split.views)
     if untaught:
         yield (
             f"{untaught} rows were dropped or corrected after training began. For a model that "
@@ -86,7 +88,7 @@ def notes(rounds: Sequence[Round], settings: Settings, pool: Pool, untaught: int
         if round.trained and round.trained.verdict == "worse" and settings.gate:
             yield f"Round {round.number} made the model worse, so its model was set aside."
     if not rounds[0].test:
-        why = "no held-out image kept a question" if pool.held_out else "no image is held out"
+        why = "no held-out image kept a question" if split.held_out else "no image is held out"
         yield f"The test set is empty: {why}. Add images, or raise --held-out."
     if any(round.trained and not round.trained.comparisons for round in rounds):
         yield "There was no row to examine the model on, so it is untested."

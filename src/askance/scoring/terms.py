@@ -6,16 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import lru_cache
 from math import gcd
-from typing import TYPE_CHECKING, Any, cast
 
 from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
+from askance.english.words import inflector
 from askance.scoring.vocabulary import CURRENCIES, KNOWN, SCALES, SPELLINGS, UNITS
-
-if TYPE_CHECKING:
-    import inflect
 
 
 @dataclass(frozen=True)
@@ -185,13 +182,6 @@ def _date(text: str) -> Value:
     return Value("/".join(str(a) if a == b else "?" for a, b in zip(one, other, strict=True)))
 
 
-@cache
-def _inflector() -> "inflect.engine":
-    import inflect  # It takes a second, which an exact match should not wait for.
-
-    return inflect.engine()
-
-
 @lru_cache(maxsize=2**16)
 def singular(word: str) -> str:
     """One form for a noun and its plural, which need not be a word."""
@@ -199,5 +189,5 @@ def singular(word: str) -> str:
         return word
     # Twice, since the library takes "bus" for a plural too.
     for _ in range(2):
-        word = str(_inflector().singular_noun(cast(Any, word)) or word) if word[2:] else word
+        word = str(inflector().singular_noun(word) or word) if word[2:] else word
     return word

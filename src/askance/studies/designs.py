@@ -5,12 +5,12 @@ from random import Random
 
 from askance.errors import UserError
 from askance.inputs.pairs import Pair
-from askance.reports.progress import say
-from askance.runs.lessons import kept_pairs, lessons
-from askance.runs.pool import resembling
-from askance.runs.team import release
+from askance.progress import say
+from askance.runs.roles import release
+from askance.runs.split import resembling
 from askance.seeds import derive_seed
 from askance.studies.lab import Contender, Lab
+from askance.training.curriculum import curriculum, kept_pairs
 from askance.training.examples import to_examples
 
 
@@ -27,7 +27,7 @@ def formats(lab: Lab) -> Iterator[Contender]:
     yield lab.base
     for name, kind in (("QA only", "answering"), ("QG only", "asking"), ("QA and QG", "both")):
         settings = lab.variant(formats=kind)
-        examples = lessons(taught, settings, loop.prompts, derive_seed(settings.seed, 1))
+        examples = curriculum(taught, settings, loop.prompts, derive_seed(settings.seed, 1))
         yield lab.train(name, examples, len(kept_pairs(taught)), formats=kind)
 
 
@@ -45,7 +45,7 @@ def sources(lab: Lab) -> Iterator[Contender]:
     """Only the pairs themselves are taught, since labelled ones come with no drills."""
     loop = lab.run()
     ours, random = kept_pairs(loop.taught(1)), Random(loop.settings.seed)
-    tested = [*lab.unseen, *loop.pool.side(held_out=True)]
+    tested = [*lab.unseen, *loop.split.side(held_out=True)]
     views = [view for pair in lab.labelled for view in pair.views]
     leaking = resembling(views, tested, lab.examiner.store)
     theirs = [p for p in lab.labelled if leaking.isdisjoint(view.digest for view in p.views)]
@@ -72,9 +72,9 @@ def questions(lab: Lab) -> Iterator[Contender]:
     if not (base and improved):
         raise UserError(f"The run in {loop.out} kept no question, so there is no improved model.")
     views = [asked.view for asked in loop.taught(1)]
-    with examiner.team.training():
+    with examiner.roles.training():
         raw = [examiner.questions(host, views) for host in (base, improved)]
-    teacher = examiner.team.teacher
+    teacher = examiner.roles.teacher
     found = []
     for sets in raw:
         asked = [[q for q in dict.fromkeys(some) if q.endswith("?")] for some in sets]

@@ -10,7 +10,7 @@ from askance.engines.embedded.sources import read_card
 from askance.engines.hosts import Host
 from askance.images.views import View
 from askance.inputs.pairs import Pair
-from askance.reports.progress import say
+from askance.progress import say
 from askance.runs.identity import hold_to
 from askance.runs.raw import Examiner
 from askance.runs.rounds import Run
@@ -45,7 +45,7 @@ class Lab:
 
     @property
     def base(self) -> Contender:
-        return Contender("Base", self.examiner.team.local)
+        return Contender("Base", self.examiner.roles.local)
 
     def run(self, rounds: int = 1, **changes: Any) -> Run:
         """The loop under the user's settings with these changes, for at least so many rounds."""
@@ -59,7 +59,7 @@ class Lab:
             say(f"\nRun: {self.out / 'runs' / name}", "bold")
             loop = self.stack.enter_context(self.open_run(self.out / "runs" / name, settings))
             # Before any training: one arm must not learn what another is tested on.
-            split = [(view.digest, view.digest in loop.pool.held_out) for view in loop.pool.views]
+            split = [(view.digest, view.digest in loop.split.held_out) for view in loop.split.views]
             hold_to(self.examiner.store, "split", {"the images' split": fingerprint(split)})
             loop.evolve(max(rounds, loop.reached))
             self.finish(loop)
@@ -71,7 +71,7 @@ class Lab:
         trained = loop.rounds[number - 1].trained if number <= len(loop.rounds) else None
         if not trained:
             return Contender(name, None)
-        return Contender(name, loop.team.local.tuned(loop.out / trained.model.name), trained.pairs)
+        return Contender(name, loop.roles.local.tuned(loop.out / trained.model.name), trained.pairs)
 
     def train(
         self, name: str, examples: Sequence[Example], pairs: int, **changes: Any
@@ -79,14 +79,14 @@ class Lab:
         """From the base model. Equal work is done once, whichever arm or run asks for it."""
         if not examples:
             return Contender(name, None)
-        team, settings = self.examiner.team, self.variant(**changes)
-        job = Job(team.local, None, examples, settings.training())
+        roles, settings = self.examiner.roles, self.variant(**changes)
+        job = Job(roles.local, None, examples, settings.training())
         done = (
             p for p in self.out.glob("runs/*/round-1/model") if read_card(p).get("work") == job.work
         )
         folder = next(done, self.out / "models" / job.work[:12])
         if not read_card(folder):
             say(f"\nTraining: {name}", "bold")
-            with team.training():
+            with roles.training():
                 job.run(folder, settings.processes)
-        return Contender(name, team.local.tuned(folder), pairs)
+        return Contender(name, roles.local.tuned(folder), pairs)

@@ -6,8 +6,8 @@ from askance.engines.hosts import Host
 from askance.evaluation.accuracy import Runs, row_weights, score
 from askance.inputs.pairs import Pair
 from askance.results import Score
-from askance.runs.marks import every_mark
 from askance.runs.raw import Examiner
+from askance.runs.scores import every_score
 
 
 def answer_scores(
@@ -16,7 +16,10 @@ def answer_scores(
     """For each model: on each benchmark, and the mean over them. All against the first model."""
     rest = examiner.prompts, examiner.store, examiner.settings.runs
     marks = [
-        {name: every_mark(host, examiner.team, pairs, *rest) for name, pairs in benchmarks.items()}
+        {
+            name: every_score(host, examiner.roles, pairs, *rest)
+            for name, pairs in benchmarks.items()
+        }
         for host in hosts
     ]
     pooled = [pair for pairs in benchmarks.values() for pair in pairs]

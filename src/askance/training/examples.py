@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from askance.engines.base import Prompt
 from askance.inputs.pairs import Pair
-from askance.questions.prompts import Prompts
+from askance.prompts import Prompts
 from askance.settings import Training
 
 SHORT_ANSWER = 12

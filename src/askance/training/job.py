@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from askance import disk
 from askance.errors import StorageError, UserError
-from askance.reports.progress import console
+from askance.progress import Reporter, current, reporting
 from askance.seeds import fingerprint
 from askance.settings import Training
 from askance.training.examples import Example
@@ -66,7 +66,7 @@ class Job:
             # They meet in a file, since a port for that would be open to the whole network.
             with tempfile.TemporaryDirectory() as folder:
                 meeting = Path(folder, "meeting").as_uri()
-                shared = processes, meeting, self, out, (out / RECORD).exists(), errors
+                shared = processes, meeting, self, out, (out / RECORD).exists(), errors, current()
                 spawn(_one_of, shared, processes)
         except ProcessRaisedException:
             if not errors.empty():
@@ -89,7 +89,14 @@ def check_processes(processes: int, training: Training) -> None:
 
 
 def _one_of(
-    rank: int, ranks: int, meeting: str, job: Job, out: Path, recorded: bool, errors: Any
+    rank: int,
+    ranks: int,
+    meeting: str,
+    job: Job,
+    out: Path,
+    recorded: bool,
+    errors: Any,
+    reporter: Reporter | None,
 ) -> None:
     import accelerate
     import torch
@@ -102,11 +109,11 @@ def _one_of(
         torch.set_num_threads(group["OMP_NUM_THREADS"])
     backend = "gloo" if on_cpu else "nccl"
     torch.distributed.init_process_group(backend, meeting, world_size=ranks, rank=rank)
-    console.quiet = rank > 0
     # It picks this process's GPU, so it comes before the model is loaded.
     state = accelerate.PartialState(cpu=on_cpu)
     try:
-        with disk.recording(out, (), resumes=False) if recorded and not rank else nullcontext():
+        recording = disk.recording(out, (), resumes=False) if recorded and not rank else None
+        with recording or nullcontext(), reporting(None if rank else reporter):
             job.run(out)
     except (UserError, StorageError) as error:
         errors.put(error)

@@ -18,7 +18,7 @@ from askance.engines.embedded import hardware
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.sources import CARD
 from askance.errors import UserError
-from askance.reports.progress import progress
+from askance.progress import progress
 from askance.settings import Training
 from askance.training import weights
 from askance.training.examples import Example, to_batches

@@ -1,6 +1,6 @@
 """A Ray Data pool of workers with one model each.
 
-The data set has one row for each worker, which then draws images from a ledger. So the pool
+The data set has one row for each worker, which then draws images from a queue. So the pool
 outlasts a wave, no worker waits for a batch's slowest image, and each result is stored as it ends.
 """
 
@@ -24,9 +24,9 @@ from askance.engines.concurrency import for_each
 from askance.engines.hosts import Host, Roles
 from askance.errors import ServerDown, UnreadableImage, UserError
 from askance.extras import extra
-from askance.reports.progress import say
+from askance.progress import say
 from askance.workers.base import Here, Item, Result, Work
-from askance.workers.ledger import Ledger
+from askance.workers.queue import WorkQueue
 
 PATIENCE = 1800
 """Seconds without a single worker before giving up."""
@@ -36,8 +36,8 @@ AHEAD = 256
 
 
 class Worker:
-    def __init__(self, hosts: bytes, ledger: Any) -> None:
-        self._hosts, self._ledger = hosts, ledger
+    def __init__(self, hosts: bytes, queue: Any) -> None:
+        self._hosts, self._queue = hosts, queue
         self._job: tuple[int, Any] = -1, None
 
     def __call__(self, rows: dict[str, Any]) -> dict[str, Any]:
@@ -48,30 +48,30 @@ class Worker:
         try:
             here = Here(pickle.loads(self._hosts))
             # More than once only if it was taken for dead.
-            while shift := ray.get(self._ledger.join.remote(number)):
+            while shift := ray.get(self._queue.join.remote(number)):
                 for_each(partial(self._lane, here, shift), range(here.width), here.width)
         except UnreadableImage as error:
             hint = "Every machine needs the images at the same paths."
-            ray.get(self._ledger.fail.remote(UserError(f"A worker cannot read {error}. {hint}")))
+            ray.get(self._queue.fail.remote(UserError(f"A worker cannot read {error}. {hint}")))
         except Exception as error:
-            ray.get(self._ledger.fail.remote(error))
+            ray.get(self._queue.fail.remote(error))
         return rows
 
     def _beat(self, number: int) -> None:
         while True:
-            self._ledger.beat.remote(number)
+            self._queue.beat.remote(number)
             time.sleep(1)
 
     async def _lane(self, here: Here, shift: int, _: int) -> None:
-        while taken := await self._ledger.take.remote(shift):
+        while taken := await self._queue.take.remote(shift):
             job, item = pickle.loads(taken[1])
             if job != self._job[0]:
-                self._job = job, pickle.loads(await self._ledger.work.remote())
+                self._job = job, pickle.loads(await self._queue.work.remote())
             try:
                 result, failure = pickle.dumps(await self._job[1](here.engines, item)), None
             except Refused as error:
                 result, failure = b"", str(error)
-            await self._ledger.finish.remote(shift, (taken[0], result, failure))
+            await self._queue.finish.remote(shift, (taken[0], result, failure))
 
 
 class OnRay(ExitStack):
@@ -89,13 +89,13 @@ class OnRay(ExitStack):
         done: Callable[[Item, Result], None],
         failed: Callable[[Item, str], None],
     ) -> None:
-        ledger, ray, job = self._ledger, self._ray, next(self._numbers)
-        ray.get(ledger.set_work.remote(ray.cloudpickle.dumps(work)))
-        queue, pending = zip(self._numbers, items, strict=False), dict[int, Item]()
-        while (fresh := dict(islice(queue, AHEAD * self._count - len(pending)))) or pending:
+        queue, ray, job = self._queue, self._ray, next(self._numbers)
+        ray.get(queue.set_work.remote(ray.cloudpickle.dumps(work)))
+        numbered, pending = zip(self._numbers, items, strict=False), dict[int, Item]()
+        while (fresh := dict(islice(numbered, AHEAD * self._count - len(pending)))) or pending:
             pending |= fresh
             packed = {number: pickle.dumps((job, item)) for number, item in fresh.items()}
-            outcomes = ray.get(ledger.exchange.remote(packed))
+            outcomes = ray.get(queue.exchange.remote(packed))
             if isinstance(outcomes, Exception):
                 raise outcomes
             if not outcomes:
@@ -111,7 +111,7 @@ class OnRay(ExitStack):
         if self._pool.done():
             self._pool.result()
             raise RuntimeError("The Ray Data pool ended before its work did.")
-        if self._ray.get(self._ledger.is_staffed.remote()):
+        if self._ray.get(self._queue.is_staffed.remote()):
             self._staffed_at, self._warned = time.monotonic(), False
         elif (idle := time.monotonic() - self._staffed_at) > PATIENCE:
             raise ServerDown("Ray has found no room for a worker. Finished work is safe.")
@@ -144,12 +144,12 @@ class OnRay(ExitStack):
         return ray
 
     @cached_property
-    def _ledger(self) -> Any:
+    def _queue(self) -> Any:
         """Starts the pool too."""
         ray, needs = self._ray, self._plan()
         here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
         options = {"num_cpus": 0, "label_selector": here, "max_concurrency": 10**6}
-        ledger = ray.remote(Ledger).options(**options).remote(SILENCE)
+        queue = ray.remote(WorkQueue).options(**options).remote(SILENCE)
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)
@@ -158,7 +158,7 @@ class OnRay(ExitStack):
             Worker,
             batch_size=1,
             compute=ray.data.ActorPoolStrategy(size=self._count, max_tasks_in_flight_per_actor=1),
-            fn_constructor_args=(pickle.dumps(self._hosts), ledger),
+            fn_constructor_args=(pickle.dumps(self._hosts), queue),
             **needs,
         )
 
@@ -172,12 +172,12 @@ class OnRay(ExitStack):
 
         def close() -> None:
             with suppress(Exception):  # The cluster may be what failed.
-                ray.get(ledger.close.remote(), timeout=10)
+                ray.get(queue.close.remote(), timeout=10)
                 self._pool.result(timeout=30)
 
         Thread(target=run, daemon=True).start()
         self.callback(close)
-        return ledger
+        return queue
 
     def _plan(self) -> dict[str, int]:
         """Settle the number of workers, and return what each one takes."""

@@ -15,6 +15,7 @@ import torch.nn.functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AttentionInterface
 
+from askance.engines.base import Head
 from askance.engines.embedded.tree import Slots, Stretch
 
 NAME = "askance_tree"
@@ -49,6 +50,29 @@ class _Batch:
     mask: torch.Tensor
 
 
+@dataclass
+class Watch:
+    """One query whose attention on an image is wanted. The fused kernels do not give it."""
+
+    row: int
+    sees: Slots
+    grid: Slots
+    """Where the image's tokens are among what it sees, by row and column."""
+    heads: Sequence[Head] | None
+    maps: dict[Head, Any] = field(default_factory=dict)
+
+    def read(self, layer: int, query: torch.Tensor, key: torch.Tensor, scaling: float) -> None:
+        wanted = [
+            h for h in range(query.shape[1]) if self.heads is None or (layer, h) in self.heads
+        ]
+        if wanted:
+            keys = key[torch.from_numpy(self.sees).to(key.device)].float()
+            queries = query[self.row].float().view(key.shape[1], -1, key.shape[2])
+            shares = (torch.einsum("hgw,thw->hgt", queries, keys) * scaling).softmax(-1)
+            found = shares.flatten(0, 1)[wanted].cpu().numpy()[:, self.grid]
+            self.maps |= {(layer, head): one for head, one in zip(wanted, found, strict=True)}
+
+
 class Layout:
     """Who attends to whom in one forward pass. Built once, used by every layer.
 
@@ -62,8 +86,9 @@ class Layout:
         store: torch.Tensor | None,
         groups: int,
         like: torch.Tensor,
+        watches: Sequence[Watch] = (),
     ) -> None:
-        self.store = store
+        self.store, self.watches = store, watches
         written = np.concatenate([stretch.sees[-stretch.size :] for stretch in stretches])
         self.written = torch.from_numpy(written).to(like.device)
         by_size = defaultdict(list)
@@ -158,6 +183,8 @@ def _attend(
         keys, values = layout.store[module.layer_idx]
         key = keys.index_copy_(0, layout.written, key[: len(layout.written)])
         value = values.index_copy_(0, layout.written, value[: len(layout.written)])
+    for watch in layout.watches:
+        watch.read(module.layer_idx, query, key, scaling)
     heads, width = key.shape[1:]
     outputs = []
     for batch in layout.batches:

@@ -52,6 +52,10 @@ class Chat:
         opening = self.gap + self.as_text(prompt.opening) if prompt.opening else ""
         return head + self.as_text(prompt.text) + tail + opening
 
+    def begun(self, prompt: Prompt) -> str:
+        """The start of that text, up to the last of the user's words."""
+        return self._frame(len(prompt.views))[0] + self.as_text(prompt.text)
+
     def target(self, reply: str) -> list[int]:
         """The tokens that carry loss when `reply` is taught."""
         return [*self.encode(self.gap + self.as_text(reply)), self.end_token]

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from askance.engines.base import Choice, Prompt, Reply, Sampling
+from askance.engines.base import Choice, Head, Maps, Prompt, Reply, Sampling
 from askance.engines.embedded.chat import Chat
 
 
@@ -95,7 +95,7 @@ class Draft:
         self.result = Reply((self.prompt.opening + text).strip(), ended, self._log_probability)
 
 
-class Ballot:
+class Choosing:
     """A choice among labels, read from the first token's logits."""
 
     room = 0
@@ -111,7 +111,20 @@ class Ballot:
         self.result: Choice | None = None
 
 
-Job = Draft | Ballot
+class Glance:
+    """A reading of where a prompt's last token attends. The forward pass itself fills it in."""
+
+    room = read = written = 0
+    seconds = 0.0
+
+    def __init__(self, chat: Chat, prompt: Prompt, heads: Sequence[Head] | None) -> None:
+        self.prompt = prompt
+        self.heads = heads
+        self.text = chat.begun(prompt)
+        self.result: Maps | None = None
+
+
+Job = Draft | Choosing | Glance
 
 
 class NotNumbers(ArithmeticError):
@@ -124,15 +137,15 @@ def advance(jobs: Sequence[Job], logits: torch.Tensor) -> list[list[int]]:
     if not logits.amax(dim=-1).isfinite().all():  # One NaN makes its row's greatest NaN.
         raise NotNumbers
     gained: list[list[int]] = [[] for _ in jobs]
-    ballots = {row: job for row, job in enumerate(jobs) if isinstance(job, Ballot)}
+    choosing = {row: job for row, job in enumerate(jobs) if isinstance(job, Choosing)}
     drafts = {row: job for row, job in enumerate(jobs) if isinstance(job, Draft)}
-    if ballots:
-        read = sorted({t for job in ballots.values() for label in job.spellings for t in label})
-        table = logits[list(ballots)].softmax(dim=-1)[:, read].tolist()
-        for ballot, values in zip(ballots.values(), table, strict=True):
+    if choosing:
+        read = sorted({t for job in choosing.values() for label in job.spellings for t in label})
+        table = logits[list(choosing)].softmax(dim=-1)[:, read].tolist()
+        for one, values in zip(choosing.values(), table, strict=True):
             of = dict(zip(read, values, strict=True))
-            sums = (sum(of[token] for token in label) for label in ballot.spellings)
-            ballot.result = Choice(dict(zip(ballot.labels, sums, strict=True)))
+            sums = (sum(of[token] for token in label) for label in one.spellings)
+            one.result = Choice(dict(zip(one.labels, sums, strict=True)))
     if drafts:
         masks = {row: mask for row, job in drafts.items() if (mask := job.forbidden()) is not None}
         if masks:

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Sequence
 from typing import cast
 
-from askance.engines.base import Choice, Prompt, Reply, Sampling, count_tokens
+from askance.engines.base import Choice, Head, Maps, Prompt, Reply, Sampling, count_tokens
 from askance.engines.embedded import hardware
-from askance.engines.embedded.decoding import Ballot, Draft, Job, NotNumbers
+from askance.engines.embedded.decoding import Choosing, Draft, Glance, Job, NotNumbers
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.packed import PackedRunner
 from askance.engines.embedded.plain import PlainRunner
@@ -31,9 +31,14 @@ class EmbeddedEngine:
         return cast(Reply, await self._result(Draft(self._chat, prompt, sampling)))
 
     async def choose(self, prompt: Prompt, labels: Sequence[str]) -> Choice:
-        return cast(Choice, await self._result(Ballot(self._chat, prompt, labels)))
+        return cast(Choice, await self._result(Choosing(self._chat, prompt, labels)))
 
-    async def _result(self, job: Job) -> Reply | Choice | None:
+    async def attend(self, prompt: Prompt, heads: Sequence[Head] | None) -> Maps:
+        if not isinstance(self.runner, PackedRunner):
+            return {}
+        return cast(Maps, await self._result(Glance(self._chat, prompt, heads)))
+
+    async def _result(self, job: Job) -> Reply | Choice | Maps | None:
         await self._submit(job)
         count_tokens(job.read, job.written, job.seconds)
         return job.result

@@ -12,7 +12,7 @@ from askance.engines.embedded.model import Model, load_processor
 from askance.engines.embedded.precision import is_fp8
 from askance.engines.embedded.sources import found_here, locate
 from askance.engines.embedded.vision import benchmark_tokens, pixels_in, set_pixel_budget
-from askance.reports.progress import say
+from askance.progress import say
 
 
 class Local:

@@ -109,7 +109,10 @@ class Model:
         return image.resize((max(1, int(image.width * scale)), max(1, int(image.height * scale))))
 
     def hidden_states(
-        self, stretches: Sequence[Stretch], store: torch.Tensor | None = None
+        self,
+        stretches: Sequence[Stretch],
+        store: torch.Tensor | None = None,
+        watches: Sequence[attention.Watch] = (),
     ) -> torch.Tensor:
         """One forward pass over the stretches laid end to end: (tokens, width)."""
         assert self.vision is not None
@@ -135,7 +138,7 @@ class Model:
             inputs_embeds=embeddings[None],
             position_ids=axes if self.vision.gridded else axes[0],
             use_cache=False,
-            layout=attention.Layout(stretches, store, groups, like),
+            layout=attention.Layout(stretches, store, groups, like, watches),
             **deeper,
         ).last_hidden_state[0]
         return hidden[:size]

@@ -8,7 +8,8 @@ from itertools import accumulate
 import torch
 
 from askance.engines.embedded import hardware
-from askance.engines.embedded.decoding import Job, advance
+from askance.engines.embedded.attention import Watch
+from askance.engines.embedded.decoding import Glance, Job, advance
 from askance.engines.embedded.model import Model
 from askance.engines.embedded.tree import Branch, PrefixTree, Stretch, length
 from askance.errors import UserError
@@ -62,13 +63,28 @@ class PackedRunner:
         try:
             last = [end - 1 for end in accumulate(stretch.size for stretch in stretches)]
             head = self._model.network.get_output_embeddings()
-            return advance(jobs, head(self._model.hidden_states(stretches, self._store)[last]))
+            watches = {
+                job: self._watch(job, row, stretch)
+                for job, row, stretch in zip(jobs, last, stretches, strict=True)
+                if isinstance(job, Glance)
+            }
+            hidden = self._model.hidden_states(stretches, self._store, list(watches.values()))
+            gained = advance(jobs, head(hidden[last]))
+            for glance, watch in watches.items():
+                glance.result = watch.maps
+            return gained
         except torch.OutOfMemoryError:
             if len(jobs) == 1:
                 raise
         self._pass_tokens = min(self._pass_tokens, max(1, last[-1] // 2))
         parts = slice(len(jobs) // 2), slice(len(jobs) // 2, None)
         return [added for part in parts for added in self._forward(jobs[part], stretches[part])]
+
+    def _watch(self, glance: Glance, row: int, stretch: Stretch) -> Watch:
+        assert self._model.vision is not None
+        pieces = self._model.pieces(glance.text, glance.prompt.views)
+        start, image = next((at, p) for at, p in enumerate(pieces) if not isinstance(p, int))
+        return Watch(row, stretch.sees, start + self._model.vision.grid(image), glance.heads)
 
     def _admit(self, waiting: deque[Job]) -> list[tuple[Job, Branch, Stretch]]:
         admitted: list[tuple[Job, Branch, Stretch]] = []

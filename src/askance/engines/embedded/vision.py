@@ -6,7 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image
 from torch.nn.attention import sdpa_kernel
 
@@ -109,6 +111,14 @@ class Vision:
         for encoded in (*others, first):
             self._cache.add(encoded)
         return first
+
+    def grid(self, encoded: Encoded) -> NDArray[np.int64]:
+        """Which of its tokens show each row and column. Of tiles, the last is the whole image."""
+        shown = np.flatnonzero(encoded.tokens == self.image_token)
+        if self.gridded:
+            return shown.reshape(len(np.unique(encoded.positions[1, shown])), -1)
+        tile = self._processor.image_seq_len
+        return shown[-tile:].reshape(math.isqrt(tile), -1)
 
     def _pixels(self, view: View) -> Image.Image:
         early = self._decoding.pop(view.key, None)

@@ -17,7 +17,7 @@ import openai
 from askance.engines.server.rejected import ATTEMPTS, Rejected
 from askance.engines.server.slots import Slots
 from askance.errors import ServerDown, UserError
-from askance.reports.progress import say
+from askance.progress import say
 
 PATIENCE = 1800.0
 """Seconds without any reply before giving up: enough to restart a server with a large model."""

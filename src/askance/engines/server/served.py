@@ -17,7 +17,7 @@ from askance.engines.server.engine import ServerEngine
 from askance.engines.server.rejected import Rejected, Unsound
 from askance.engines.server.signature import Signature
 from askance.errors import UserError
-from askance.reports.progress import say
+from askance.progress import say
 from askance.seeds import fingerprint
 
 if TYPE_CHECKING:

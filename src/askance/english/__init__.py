@@ -1,0 +1,1 @@
+"""What the method needs to know of English."""

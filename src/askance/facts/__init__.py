@@ -1,0 +1,1 @@
+"""What is measured in one image, and the instruments that measure it."""

@@ -1,0 +1,1 @@
+"""Questions as small trees of steps over facts. Nothing here needs a model."""
