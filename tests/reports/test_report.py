@@ -13,6 +13,8 @@ class Hostile(Scripted):
     async def generate(self, prompt, sampling):
         if "caption" in prompt.text or ("?" in sampling.stop and sampling.seed % 3 == 0):
             return Reply(f"What color is {HOSTILE}\x1b[2J", "stop")
+        if prompt.opening.startswith("Objects") and prompt.views[0].path.name == "001.png":
+            return Reply(prompt.opening, "end")  # So that some proposals are rejected.
         return await super().generate(prompt, sampling)
 
 

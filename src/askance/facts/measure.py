@@ -19,12 +19,12 @@ from askance.images.views import View
 
 # What makes a margin of 1, in the thresholds' units.
 PRESENT, ABSENT = 3.5, 4.5
-PLACED = 4.3
+PLACED = 5.2
 """Of presence, for a thing that questions take for granted."""
 ONE, SEVERAL = 1.6, 2.2
 ALONE = 3.0
 """The log-odds of there being exactly one that move the margin by 1."""
-LARGE, HIDDEN = 0.3, -1.2
+LARGE, HIDDEN = 0.9, -0.3
 """Those log-odds at a margin of 1: as a rule, and if nothing is left once its spot is covered."""
 COLOURED, COLOUR_STEP = 0.85, 1.5
 DOUBTED = 0.9

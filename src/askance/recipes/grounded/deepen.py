@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 from random import Random
 
-from askance.english.phrases import PEOPLE
 from askance.facts.records import Facts
 from askance.programs.drawing import deepen, draw
 from askance.programs.evaluation import NoAnswer, Result, evaluate
 from askance.programs.geometry import UPRIGHT
-from askance.programs.steps import Among, Program, Ranked, Related, walk
+from askance.programs.steps import Among, Nearest, Program, Ranked, Related, walk
 
 WEIGHTS = {
     ("attribute", True): 8,
@@ -36,6 +35,7 @@ never drawn."""
 MOST_LISTED = 1
 """Chains that begin by listing their candidates. More of them on one image read as contrived."""
 SMALL = 0.25
+NEED_OUTLINES = "height", "nearest", "between", "count", "more"
 TRIED = 12
 """Programs of one sort, before the next sort has its turn."""
 
@@ -74,22 +74,21 @@ class Deepener:
         for program in chain(deeper, self._drawn(proposed, about, facts, random)):
             if program.skill in self._wanted or self._suits(program, facts):
                 yield program
-        # The side of one small thing is better than no row.
-        small = [
-            t.name for t in facts.things if t.box[2] - t.box[0] < SMALL and t.name not in PEOPLE
-        ]
-        if small and (not self._uses or "side" in self._wanted):
-            yield from islice(draw("side", facts, random, small), TRIED)
+        # One thing's side is better than no row, and a small thing takes more finding.
+        small = [thing.name for thing in facts.things if thing.box[2] - thing.box[0] < SMALL]
+        for named in (small, ()) if not self._uses or "side" in self._wanted else ():
+            yield from islice(draw("side", facts, random, named), TRIED)
 
     def _suits(self, program: Program, facts: Facts) -> bool:
-        """Without outlines, heights and counts are too often wrong where they cannot be guessed."""
+        """Without outlines, only left and right are right often enough, and not to be guessed."""
         if _lists(program) and self._listed >= MOST_LISTED:
             return False
         if all(thing.sized for thing in facts.things) and facts.things:
             return True
-        ways = {step.way for step in walk(*program.things) if isinstance(step, Ranked | Related)}
-        upright = not {program.way, *ways}.isdisjoint(UPRIGHT)
-        return not upright and program.skill not in ("height", "count", "more")
+        steps = list(walk(*program.things))
+        ways = {program.way, *(step.way for step in steps if isinstance(step, Ranked | Related))}
+        near = any(isinstance(step, Nearest) for step in steps)
+        return ways.isdisjoint(UPRIGHT) and not near and program.skill not in NEED_OUTLINES
 
     def _drawn(
         self, proposed: Program | None, about: Sequence[str], facts: Facts, random: Random

@@ -12,7 +12,7 @@ from askance.facts.calibration import OUT_OF_REACH, calibrate
 from askance.facts.instruments import contradicted
 from askance.facts.look import look
 from askance.facts.measure import Extent, measure
-from askance.facts.probes import Probes
+from askance.facts.probes import Probes, is_there
 from askance.facts.records import Facts
 from askance.images.views import View, flipped
 from askance.programs.drawing import draw
@@ -35,7 +35,7 @@ _EXERCISES = (
     "Is there a bottle to the left of the kettle?",
 )
 """The model must write the same programs as the patterns do, and none where they do not."""
-_SKILLS = ("order", "side", "attribute", "count", "presence")
+_SKILLS = ("order", "side", "attribute", "count")
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,8 @@ async def _read(view: View, context: Context) -> _Reading | None:
     seed = derive_seed(context.settings.seed, view.digest, "look")
     try:
         *_, facts = await look(probes)
-        names = [group.name for group in facts.groups if group.things][:3]
+        there = (group for group in facts.groups if group.there >= 1)
+        names = [group.name for group in sorted(there, key=lambda group: not group.things)][:3]
         groups = await asyncio.gather(*(measure(mirror, name, Extent.PLACE) for name in names))
     except Unusable:
         return None
@@ -105,6 +106,8 @@ async def _read(view: View, context: Context) -> _Reading | None:
     for program in (p for skill in _SKILLS for p in islice(draw(skill, again, random), 1)):
         result, question = evaluate(program, again), word(program, random)
         rows += [(Claim(question, result.answer), Claim(question, w)) for w in result.wrong[:1]]
+    sure = (is_there(group.name) for group in groups[:2] if group.there >= 1)
+    rows += [(Claim(question, "yes"), Claim(question, "no")) for question in sure]
     return _Reading(probes, facts, rows)
 
 
