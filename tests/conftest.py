@@ -10,7 +10,6 @@ import tiny
 import torch
 import transformers
 from mock_server import Mock, save_pictures
-from playwright.sync_api import sync_playwright
 from scripted import Scripted
 
 from askance.engines.embedded.model import Model
@@ -130,6 +129,8 @@ def one_hot(monkeypatch):
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright  # The CUDA tests run without it.
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

@@ -86,7 +86,9 @@ def test_the_self_test_chooses_an_instrument_and_every_kept_answer_is_true(
         assert result.planted[lot].through == 0 < result.planted[lot].total
     context = replace(context_of(engine), thresholds=result.thresholds)
     rows = [(view, row) for view in views[6:9] for row in kept(context, view, 6)]
-    assert len(rows) >= 12 and len({row.kind for _, row in rows}) >= 4
+    kinds = {row.kind for _, row in rows}
+    assert len(rows) >= 12 and kinds >= {"attribute", "extreme", "order"}
+    assert kinds.isdisjoint({"height", "nearest", "between", "count"}) == (instrument != "drawn")
     assert any(row.program.is_chain and row.depth >= 3 for _, row in rows)
     assert len({(view, row.facts) for view, row in rows}) == len(rows)
     for view, row in rows:
