@@ -78,7 +78,7 @@ def truth(question, things, aspect=1):
 class Scripted:
     """Sees single things well. Like a small model, it always says "left" and picks option A."""
 
-    confidence: float = 6.0
+    confidence: float = 7.0
     wordy: bool = False
     markdown: bool = False
     blind: bool = False

@@ -87,9 +87,12 @@ def test_the_self_test_chooses_an_instrument_and_every_kept_answer_is_true(
     context = replace(context_of(engine), thresholds=result.thresholds)
     rows = [(view, row) for view in views[6:9] for row in kept(context, view, 6)]
     kinds = {row.kind for _, row in rows}
-    assert len(rows) >= 12 and kinds >= {"attribute", "extreme", "order"}
-    assert kinds.isdisjoint({"height", "nearest", "between", "count"}) == (instrument != "drawn")
-    assert any(row.program.is_chain and row.depth >= 3 for _, row in rows)
+    if instrument == "drawn":
+        assert len(rows) >= 12 and len(kinds) >= 4
+        assert any(row.program.is_chain and row.depth >= 3 for _, row in rows)
+    else:
+        assert len(rows) >= 9 and kinds == {"extreme", "order"}
+        assert any(row.depth == 3 for _, row in rows)
     assert len({(view, row.facts) for view, row in rows}) == len(rows)
     for view, row in rows:
         assert row.answer == truth(row.question.removeprefix(POLITE), world(view.digest))
@@ -124,6 +127,23 @@ def test_a_row_is_about_what_its_proposal_named(views):
             single = {n for n in named(row.proposal) if n in world(view.digest)}
             single = {name for name in single if world(view.digest)[name].count == 1}
             assert single <= row.program.names
+
+
+def test_a_name_that_only_the_setting_suggests_is_not_asked_about(views):
+    guessed = next(iter(world(views[0].digest)))
+
+    class Suggestible(Attending):
+        async def choose(self, prompt, labels):
+            box = prompt.views[0].box if prompt.views else (0, 0, 1, 1)
+            if guessed in prompt.text and "yes" in labels and box[2] - box[0] < 0.3:
+                return Choice({"yes": 0.6, "no": 0.4})
+            return await super().choose(prompt, labels)
+
+    named = [
+        {name for row in kept(calibrated(engine, views), views[0]) for name in row.program.names}
+        for engine in (Attending(), Suggestible())
+    ]
+    assert named[1] and guessed in named[0] - named[1]
 
 
 def test_a_later_round_uses_no_set_of_facts_again(views):

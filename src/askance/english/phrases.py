@@ -35,7 +35,7 @@ STUFF = word_set(
     field ocean sea beach land air light sunlight shadow cloud foliage vegetation greenery food
     meat rice cheese bread sauce hair skin clothing furniture equipment luggage text writing wood
     metal glass paper plastic concrete gravel hay room kitchen bathroom bedroom city park forest
-    mountain hill lawn hand arm leg foot head face mouth nose
+    mountain hill lawn hand arm leg foot head face mouth nose neck smile
     landscape court traffic trash bedding
     sunglass scissor pant jean short glassware wine
     ice soil mud wool fabric cloth

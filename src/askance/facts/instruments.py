@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from askance.engines.base import Maps
 from askance.facts.drawn import overlap, read_drawn, to_boxes
 from askance.facts.probes import HALVES, Probes
-from askance.images.views import Box, View, flipped
+from askance.images.views import Box, View, flipped, middle
 
 # In the thresholds' units.
 ONE_SIDE = 5.0
@@ -69,10 +69,9 @@ async def leads(probes: Probes, name: str) -> tuple[float, float]:
 
 
 async def contradicted(probes: Probes, name: str, box: Box) -> bool:
-    centre = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
     return any(
         abs(at - 0.5) > 0.05 and lead * math.copysign(1, at - 0.5) < -CONTRADICTION
-        for at, lead in zip(centre, await leads(probes, name), strict=True)
+        for at, lead in zip(middle(box), await leads(probes, name), strict=True)
     )
 
 
@@ -84,17 +83,17 @@ async def by_crops(probes: Probes, name: str) -> Sighting:
     seen = np.reshape(cells, (len(GRID), len(GRID)))
     if seen.max() < ENLARGED:
         return Sighting()
-    return await _at(probes, name, _middle(np.maximum(seen - seen.max() / 2, 0), GRID, GRID))
+    return await _at(probes, name, _weighed(np.maximum(seen - seen.max() / 2, 0), GRID, GRID))
 
 
 def gaze(maps: Sequence[Maps]) -> Gaze:
     """The middle of the strongest attention, with each head's map weighing the same."""
     mean = np.mean([one / one.sum() for some in maps for one in some.values()], axis=0)
     down, across = ((np.arange(side) + 0.5) / side for side in mean.shape)
-    return _middle(mean * (mean >= 0.4 * mean.max()), across.tolist(), down.tolist())
+    return _weighed(mean * (mean >= 0.4 * mean.max()), across.tolist(), down.tolist())
 
 
-def _middle(weights: NDArray[np.float64], across: Sequence[float], down: Sequence[float]) -> Gaze:
+def _weighed(weights: NDArray[np.float64], across: Sequence[float], down: Sequence[float]) -> Gaze:
     centre, spread = [], []
     for along, places in ((weights.sum(0), across), (weights.sum(1), down)):
         centre.append(float(np.average(places, weights=along)))

@@ -48,7 +48,9 @@ async def look(
 
 
 async def facts_of(probes: Probes, name: str, mentions: int) -> Group:
-    return await or_else(measure(probes, name, Extent.COLOUR, mentions=mentions), _unknown(name))
+    """Without an outline, a colour is too often that of a part, or of a neighbour."""
+    extent = Extent.COLOUR if probes.checker.thresholds.instrument == "drawn" else Extent.PLACE
+    return await or_else(measure(probes, name, extent, mentions=mentions), _unknown(name))
 
 
 def _unknown(name: str) -> Group:

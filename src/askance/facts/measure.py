@@ -15,7 +15,7 @@ from askance.facts.instruments import FADED, GONE, INSTRUMENTS, Sighting, around
 from askance.facts.naming import listed
 from askance.facts.probes import Probes, how_many, logit
 from askance.facts.records import Group, Thing
-from askance.images.views import View
+from askance.images.views import View, middle
 
 # What makes a margin of 1, in the thresholds' units.
 PRESENT, ABSENT = 3.5, 4.5
@@ -27,6 +27,10 @@ ALONE = 3.0
 LARGE, HIDDEN = 0.9, -0.3
 """Those log-odds at a margin of 1: as a rule, and if nothing is left once its spot is covered."""
 COLOURED, COLOUR_STEP = 0.85, 1.5
+CLOSE_UP = 6.5
+"""Of presence in a close-up of its spot, for a thing that the model named itself."""
+CLOSE = 0.14
+"""Half the side of that close-up, as a share of the image's."""
 DOUBTED = 0.9
 """The margin of what may be only the model's own guess."""
 TRUSTED = 99
@@ -96,12 +100,16 @@ async def _placed(
 
 
 async def _is_guess(probes: Probes, name: str, sighting: Sighting, mentions: int) -> bool:
-    """Two signs must speak for it: several mentions, one from close by, and fading under cover."""
-    signs = (mentions > 1) + (sighting.left_over < FADED)
-    if mentions == TRUSTED or not sighting.closer or signs == 2:
+    """It must hold in a close-up, where no setting suggests it. Two more signs must speak for it,
+    of several mentions, one from close by, and fading under cover."""
+    if mentions == TRUSTED or not sighting.closer:
         return False
+    signs = (mentions > 1) + (sighting.left_over < FADED)
+    close_up = probes.part(around(middle(sighting.boxes[0]), CLOSE, CLOSE)).mirror()
+    if not signs or await probes.seen(close_up, name) < CLOSE_UP:
+        return True
     head = content_words(name.rpartition(" ")[2])
-    return not signs or head.isdisjoint(content_words(await listed(probes, sighting.closer)))
+    return signs < 2 and head.isdisjoint(content_words(await listed(probes, sighting.closer)))
 
 
 async def with_colours(probes: Probes, group: Group) -> Group:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from askance.images.views import Box, flipped
+from askance.images.views import Box, flipped, middle
 
 Medium = Literal["photo", "chart", "document", "screenshot"]
 SURE = 9.0
@@ -26,8 +26,7 @@ class Thing:
 
     @property
     def centre(self) -> tuple[float, float]:
-        left, top, right, bottom = self.box
-        return (left + right) / 2, (top + bottom) / 2
+        return middle(self.box)
 
 
 @dataclass(frozen=True)

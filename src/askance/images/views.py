@@ -14,6 +14,11 @@ Box = tuple[float, float, float, float]
 WHOLE: Box = (0, 0, 1, 1)
 
 
+def middle(box: Box) -> tuple[float, float]:
+    left, top, right, bottom = box
+    return (left + right) / 2, (top + bottom) / 2
+
+
 def flipped(box: Box) -> Box:
     """Where it is in the mirror image."""
     left, top, right, bottom = box

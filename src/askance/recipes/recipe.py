@@ -50,7 +50,7 @@ GROUNDED = Recipe(
     banks=False,
     drills=True,
     prompts=("answer", "steer-", "ask", "look-", "probe-", "program-", "rewrite"),
-    revision=3,
+    revision=4,
 )
 PAPER = Recipe(
     stages=paper.PaperStages,
