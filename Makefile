@@ -5,8 +5,9 @@ BIN := .venv/bin
 .PHONY: demo test lint llama proofs
 
 demo: .venv/installed
-	$(BIN)/python examples/demo_photos.py demo/photos
-	$(BIN)/askance evolve demo/photos --rounds 2 --out demo/run
+	$(BIN)/python examples/demo_photos.py demo/images
+	$(BIN)/python benchmarks/shelves.py demo/images --count 5
+	$(BIN)/askance evolve demo/images --boxes demo/images/boxes.json --complete all --rounds 2 --out demo/run
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
