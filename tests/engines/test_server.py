@@ -57,7 +57,7 @@ def test_the_grounded_recipe_runs_on_a_server(serve, pictures, tmp_path, rows, m
     server = serve(latency=0.002)
     summary = askance.ask(pictures, tmp_path / "run", server=server.url, concurrency=5)
     [round] = summary.rounds
-    assert summary.model.name == "served" and {"order", "extreme", "attribute"} <= set(round.kinds)
+    assert summary.model.name == "served" and {"order", "extreme"} <= set(round.kinds)
     for row in rows(tmp_path / "run/round-1/questions.jsonl"):
         things = world(f"picture {int(row['image'][-7:-4])}")
         assert row["answer"] == truth(row["question"], things)

@@ -100,5 +100,5 @@ def _beside(rows: Sequence[Pair], found: Sequence[Findings]) -> Asked:
         for pair in rows
         for said in [(pair.question, pair.answer)]
     ]
-    proposals = [c.rejected(REPEAT) for c in tried]  # For `easy_pairs` alone.
+    proposals = [c.rejected(REPEAT) for c in tried]  # For `answered_pairs` alone.
     return _doubting(Asked(rows[0].view, False, found[-1].scene, kept + proposals), doubted)

@@ -37,7 +37,7 @@ from askance.runs.store import Store
 from askance.runs.summarise import summarise
 from askance.seeds import derive_seed
 from askance.settings import Settings, Training
-from askance.training.curriculum import curriculum, easy_pairs, kept_pairs
+from askance.training.curriculum import answered_pairs, curriculum, kept_pairs
 from askance.training.examples import Example
 from askance.training.job import Job
 from askance.workers.base import Workers
@@ -224,7 +224,7 @@ class Run:
         )
         held_out = reviewed((asked for asked in self.asker.rounds[0] if asked.held_out), reviews)
         exams = {
-            "agreement": kept_pairs(held_out) + easy_pairs(held_out),
+            "agreement": answered_pairs(held_out, self.settings.seed),
             "benchmark": self.benchmark,
         }
         with self.roles.training():

@@ -26,7 +26,7 @@ def kept_pairs(results: Iterable[Asked]) -> list[Pair]:
     return [Pair(asked.view, c.question, c.answer) for asked in results for c in asked.kept]
 
 
-def easy_pairs(results: Iterable[Asked]) -> list[Pair]:
+def _easy_pairs(results: Iterable[Asked]) -> list[Pair]:
     """Answered proposals that were rewritten. In the grounded recipe they passed the checks."""
     pairs = (
         Pair(asked.view, c.proposal, c.proposal_answer)
@@ -35,6 +35,13 @@ def easy_pairs(results: Iterable[Asked]) -> list[Pair]:
         if c.proposal_answer and c.proposal not in {kept.question for kept in asked.kept}
     )
     return list(dict.fromkeys(pairs))
+
+
+def answered_pairs(results: Sequence[Asked], seed: int) -> list[Pair]:
+    """The rows, and the easier questions beside them. A model fails many hard rows to begin with,
+    so those alone would hide a loss."""
+    practice = (pair for asked in results for pair in _practice(asked, seed))
+    return [*kept_pairs(results), *practice, *_easy_pairs(results)]
 
 
 def curriculum(
@@ -46,9 +53,7 @@ def curriculum(
     if settings.formats != "answering":
         examples += to_examples(_harder_half(results), "asking", prompts)
     if settings.formats != "asking":
-        practice = [pair for asked in results for pair in _practice(asked, seed)]
-        pairs = [*kept_pairs(results), *practice, *easy_pairs(results)]
-        examples += to_examples(pairs, "answering", prompts)
+        examples += to_examples(answered_pairs(results, seed), "answering", prompts)
         # M0's own sentences, so that short answers do not become the only way the model talks.
         caption = prompts.fill("look-caption")
         examples += [
