@@ -98,7 +98,8 @@ def test_multiple_choice_has_only_wrong_rivals_and_no_favourite_letter(run, tmp_
         pandas.read_csv(out / name, sep="\t", dtype=str) for name in ("test.tsv", "test_mcq.tsv")
     )
     test = rows(run / "round-1/test.jsonl")
-    assert list(plain["answer"]) == [row["answer"] for row in test] and len(choices) == len(test) >= 30
+    assert list(plain["answer"]) == [row["answer"] for row in test]
+    assert len(choices) == len(test) >= 30
     assert Image.open(io.BytesIO(base64.b64decode(plain["image"][0]))).size
     letters = {}
     for _, line in choices.iterrows():
