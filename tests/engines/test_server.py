@@ -8,6 +8,7 @@ from itertools import count
 
 import pytest
 from aiohttp import web
+from capable import POLITE, Large
 from hypothesis import given
 from hypothesis import strategies as st
 from mock_server import decode, failure, view_of
@@ -49,6 +50,15 @@ def qa(pictures):
     )
     (pictures / "qa.jsonl").write_text("\n".join(map(json.dumps, lines)))
     return pictures / "qa.jsonl"
+
+
+def test_a_served_model_that_draws_boxes_is_asked_about_colours(serve, pictures, tmp_path, rows):
+    summary = askance.ask(pictures, tmp_path / "run", server=serve(engine=Large()).url)
+    assert summary.self_test.thresholds.instrument == "drawn"
+    assert {"order", "extreme", "attribute"} <= set(summary.rounds[0].kinds)
+    for row in rows(tmp_path / "run/round-1/questions.jsonl"):
+        things = world(f"picture {int(row['image'][-7:-4])}")
+        assert row["answer"] == truth(row["question"].removeprefix(POLITE), things)
 
 
 def test_the_grounded_recipe_runs_on_a_server(serve, pictures, tmp_path, rows, monkeypatch):

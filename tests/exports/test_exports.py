@@ -14,6 +14,7 @@ import pytest
 import tiny
 import torch
 import transformers
+from capable import POLITE, Large
 from PIL import Image
 from scripted import truth, world
 
@@ -92,24 +93,29 @@ def test_images_go_upright_without_their_location_and_text_stays_text(
         assert "< image> and < |im_end|> in <b>" in pair.question
 
 
-def test_multiple_choice_has_only_wrong_rivals_and_no_favourite_letter(run, tmp_path, script, rows):
+def test_multiple_choice_has_only_wrong_rivals_and_no_favourite_letter(
+    photos, tmp_path, script, small, rows
+):
+    script.base = Large()
+    askance.ask(photos, run := tmp_path / "run", held_out=0.5, **small)
     out = askance.export(run, tmp_path / "out", format="vlmevalkit")
     plain, choices = (
         pandas.read_csv(out / name, sep="\t", dtype=str) for name in ("test.tsv", "test_mcq.tsv")
     )
     test = rows(run / "round-1/test.jsonl")
     assert list(plain["answer"]) == [row["answer"] for row in test]
-    assert len(choices) == len(test) >= 30
+    assert len(choices) == len(test) > 30
     assert Image.open(io.BytesIO(base64.b64decode(plain["image"][0]))).size
     letters = {}
     for _, line in choices.iterrows():
         row = next(row for row in test if row["id"] == line["id"])
-        options = {key: line[key] for key in "ABCD" if isinstance(line.get(key), str)}
+        options = {letter: line[letter] for letter in "ABCD" if isinstance(line[letter], str)}
         width, height = upright_size(path := tmp_path / row["image"])
-        right = truth(row["question"], world(identify(path).digest), width / height)
+        question = row["question"].removeprefix(POLITE)
+        right = truth(question, world(identify(path).digest), width / height)
         assert [letter for letter in options if options[letter] == right] == [line["answer"]]
         letters.setdefault(len(options), Counter(dict.fromkeys(options, 0)))[line["answer"]] += 1
-    assert set(letters) >= {2, 3}
+    assert set(letters) == {2, 3, 4}
     assert all(max(some.values()) - min(some.values()) <= 1 for some in letters.values())
 
 
