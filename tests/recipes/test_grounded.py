@@ -10,8 +10,9 @@ from scripted import NAMES, Scripted, named, truth, world
 
 from askance.engines.base import Choice, Reply
 from askance.engines.hosts import Roles
+from askance.facts.probes import HALVES
 from askance.facts.records import SURE, Group, Thing
-from askance.images.views import View
+from askance.images.views import WHOLE, View
 from askance.programs.parsing import parse
 from askance.programs.skills import SKILLS
 from askance.prompts import Prompts
@@ -182,6 +183,7 @@ def test_check_tells_true_wrong_and_ill_posed_rows_apart(habit, views):
         (f"Count the {several}s.", "2"): "the image gives another answer",
         (f"Is the {name} on the left or right?", f"On the {side}."): None,
         (f"Is the {name} on the left or right?", other): "the image gives another answer",
+        (f"Does the {name} sit toward the left or the right of the frame?", side): None,
         (f"Is the {missing} on the left or right?", "left"): "false premise",
         (f"What color is the {name}?", thing.colour.upper()): None,
         (f"Is the {name} {thing.colour}?", "yes"): None,
@@ -190,6 +192,17 @@ def test_check_tells_true_wrong_and_ill_posed_rows_apart(habit, views):
         ("Which color has milk?", "white"): "answer not confirmed",
     }
     assert {row: check(context, view, *row).reason for row in expected} == expected
+
+
+def test_check_confirms_a_side_by_attention_without_cropping_the_spot(views):
+    context = calibrated(engine := Attending(), views)
+    name, thing = next(iter(world(views[7].digest).items()))
+    sides = ("left", "right") if thing.x < 0.5 else ("right", "left")
+    engine.prompts.clear()
+    found = [check(context, views[7], f"Is the {name} on the left or right?", s) for s in sides]
+    assert [row.reason for row in found] == [None, "the image gives another answer"]
+    shown = {view for prompt in engine.prompts for view in prompt.views}
+    assert {(view.box, view.covered) for view in shown} <= {(box, None) for box in (WHOLE, *HALVES)}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ A reading counts only if the halves do not contradict it.
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,15 +75,15 @@ async def contradicted(probes: Probes, name: str, box: Box) -> bool:
     )
 
 
-async def by_crops(probes: Probes, name: str) -> Sighting:
+async def by_crops(probes: Probes, name: str) -> Gaze | None:
     """Needs only log-probabilities: the spot is where a grid of crops shows the thing best."""
     cells = await asyncio.gather(
         *(probes.seen(zoomed(probes, (x, y)), name) for y in GRID for x in GRID)
     )
     seen = np.reshape(cells, (len(GRID), len(GRID)))
     if seen.max() < ENLARGED:
-        return Sighting()
-    return await _at(probes, name, _weighed(np.maximum(seen - seen.max() / 2, 0), GRID, GRID))
+        return None
+    return _weighed(np.maximum(seen - seen.max() / 2, 0), GRID, GRID)
 
 
 def gaze(maps: Sequence[Maps]) -> Gaze:
@@ -108,37 +108,56 @@ async def attended(probes: Probes, name: str) -> tuple[Maps, Maps]:
     return plain, {head: one[:, ::-1] for head, one in mirrored.items()}
 
 
-async def by_attention(probes: Probes, name: str) -> Sighting:
+async def by_attention(probes: Probes, name: str) -> Gaze | None:
     """A small model cannot say where a thing is, but it looks there, in the mirror too."""
     if not all(maps := await attended(probes, name)):
         return await by_crops(probes, name)
     apart = math.dist(*(gaze([one]).centre for one in maps))
-    return await _at(probes, name, gaze(maps)) if apart <= 2 * AGREEMENT else Sighting()
+    return gaze(maps) if apart <= 2 * AGREEMENT else None
 
 
-async def _at(probes: Probes, name: str, spot: Gaze) -> Sighting:
+async def sight(probes: Probes, name: str, granted: bool = False) -> Sighting:
+    """By the self-test's instrument. `granted` is for a thing that someone else has placed."""
+    if (instrument := probes.checker.thresholds.instrument) == "drawn":
+        return await by_drawing(probes, name)
+    spot = await (by_attention if instrument == "attention" else by_crops)(probes, name)
+    if not spot or await contradicted(probes, name, (*spot.centre, *spot.centre)):
+        return Sighting()
+    if not granted:
+        return await _examined(probes, name, spot)
+    # The spot's side is seldom wrong, so a claim that agrees with it needs no crop.
+    (x, _), down = spot.centre, _span(spot, await leads(probes, name), 1)
+    return Sighting([_region((x, COMPACT), down)])
+
+
+async def _examined(probes: Probes, name: str, spot: Gaze) -> Sighting:
     """A thing that a crop of the spot shows, and that fades once it is painted over, is small."""
     (x, y), (wide, tall), closer = spot.centre, COVER, zoomed(probes, spot.centre)
-    if await contradicted(probes, name, (x, y, x, y)) or await probes.seen(closer, name) < ENLARGED:
+    if await probes.seen(closer, name) < ENLARGED:
         return Sighting()
     x0, y0, x1, y1 = (round(min(max(e, 0), 1), 2) for e in (x - wide, y - tall, x + wide, y + tall))
     left_over = await probes.seen(probes.without((x0, y0, x1, y1)), name)
-    by_halves = await leads(probes, name)
+    across, down = (x, COMPACT), (y, COMPACT * HEIGHT_DOUBT)
+    if left_over >= FADED:
+        by_halves = await leads(probes, name)
+        across, down = _span(spot, by_halves, 0), _span(spot, by_halves, 1)
+    return Sighting([_region(across, down)] * (not across == down == ANYWHERE), closer, left_over)
 
-    def span(axis: int) -> Span:
-        at, doubt = spot.centre[axis], HEIGHT_DOUBT if axis else 1
-        if left_over < FADED:
-            return at, COMPACT * doubt
-        if spot.spread[axis] >= AGREEMENT:
-            return ANYWHERE
-        if by_halves[axis] * math.copysign(1, at - 0.5) > ONE_SIDE:
-            return at, ONE_SIDED * doubt
-        # A thing that is in both halves has its middle nearer theirs than where it draws the eye.
-        return ANYWHERE if axis else (0.5 + 0.7 * (at - 0.5), CENTRAL)
 
-    (x, wide), (y, tall) = across, down = span(0), span(1)
-    box = round(x - wide, 3), round(y - tall, 3), round(x + wide, 3), round(y + tall, 3)
-    return Sighting([box] * (not across == down == ANYWHERE), closer, left_over)
+def _span(spot: Gaze, by_halves: tuple[float, float], axis: int) -> Span:
+    """Of a thing that is not known to be small."""
+    at = spot.centre[axis]
+    if spot.spread[axis] >= AGREEMENT:
+        return ANYWHERE
+    if by_halves[axis] * math.copysign(1, at - 0.5) > ONE_SIDE:
+        return at, ONE_SIDED * (HEIGHT_DOUBT if axis else 1)
+    # A thing that is in both halves has its middle nearer theirs than where it draws the eye.
+    return ANYWHERE if axis else (0.5 + 0.7 * (at - 0.5), CENTRAL)
+
+
+def _region(across: Span, down: Span) -> Box:
+    (x, wide), (y, tall) = across, down
+    return round(x - wide, 3), round(y - tall, 3), round(x + wide, 3), round(y + tall, 3)
 
 
 def zoomed(probes: Probes, centre: Sequence[float]) -> View:
@@ -172,10 +191,3 @@ async def by_drawing(probes: Probes, name: str) -> Sighting:
         return Sighting()
     wrong = len(plain) == 1 and await contradicted(probes, name, plain[0])
     return Sighting() if wrong else Sighting(sorted(plain))
-
-
-INSTRUMENTS: dict[str, Callable[[Probes, str], Awaitable[Sighting]]] = {
-    "crops": by_crops,
-    "attention": by_attention,
-    "drawn": by_drawing,
-}

@@ -11,7 +11,7 @@ from askance.engines.replies import plain_line
 from askance.english.colours import colour_named
 from askance.english.phrases import PEOPLE, is_stuff
 from askance.english.words import content_words
-from askance.facts.instruments import FADED, GONE, INSTRUMENTS, Sighting, around, zoomed
+from askance.facts.instruments import FADED, GONE, Sighting, around, sight, zoomed
 from askance.facts.naming import listed
 from askance.facts.probes import Probes, how_many, logit
 from askance.facts.records import Group, Thing
@@ -26,6 +26,10 @@ ALONE = 3.0
 """The log-odds of there being exactly one that move the margin by 1."""
 LARGE, HIDDEN = 0.9, -0.3
 """Those log-odds at a margin of 1: as a rule, and if nothing is left once its spot is covered."""
+GRANTED = -2.0
+"""And under which someone else's "the ladder" is doubted."""
+SECOND_OPINION = 0.7
+"""The margin that an answer from elsewhere must reach: its agreeing is evidence too."""
 COLOURED, COLOUR_STEP = 0.85, 1.5
 CLOSE_UP = 6.5
 """Of presence in a close-up of its spot, for a thing that the model named itself."""
@@ -47,10 +51,12 @@ class Extent(IntEnum):
 
 
 async def measure(
-    probes: Probes, name: str, extent: Extent, least: float = 1.0, mentions: int = TRUSTED
+    probes: Probes, name: str, extent: Extent, granted: bool = False, mentions: int = TRUSTED
 ) -> Group:
-    """It stops once the margin is under `least`. A model affirms its own guesses, so `mentions`
-    says in how many views it came up with the name."""
+    """It stops once the margin is too low, and less will do for what someone else's row has
+    `granted`. A model affirms its own guesses, so `mentions` says in how many views it came up
+    with the name."""
+    least = SECOND_OPINION if granted else 1
     presence = await probes.presence(name)
     group = Group(name, round(presence / (PRESENT if presence > 0 else ABSENT), 2), "probes")
     if group.there < 0:
@@ -58,11 +64,14 @@ async def measure(
     if extent < Extent.COUNT or group.there < least or is_stuff(name):
         return group
     count, sureness = await counted(probes, (probes.view, probes.view.mirror()), how_many(name))
-    if count and sureness > 0 and mentions > 1:
+    if count and sureness > (least if granted and count > 1 else 0) and mentions > 1:
         group = replace(group, count=count, count_margin=round(min(sureness, group.there), 2))
     if extent < Extent.PLACE or presence / PLACED < least:
         return group
-    group = await _placed(probes, group, presence / PLACED, least, mentions)
+    if granted and probes.checker.thresholds.instrument != "drawn":
+        group = await _located(probes, group, presence / PLACED)
+    else:
+        group = await _placed(probes, group, presence / PLACED, least, mentions)
     return await with_colours(probes, group) if extent == Extent.COLOUR else group
 
 
@@ -77,6 +86,15 @@ async def counted(probes: Probes, views: Sequence[View], question: str) -> tuple
     return int(best), margin
 
 
+async def _located(probes: Probes, group: Group, margin: float) -> Group:
+    if await probes.once(group.name) <= GRANTED:
+        return group
+    sighting = await sight(probes, group.name, granted=True)
+    instrument = probes.checker.thresholds.instrument
+    things = (Thing(group.name, box, round(margin, 2), instrument) for box in sighting.boxes)
+    return replace(group, things=tuple(things))
+
+
 async def _placed(
     probes: Probes, group: Group, margin: float, least: float, mentions: int
 ) -> Group:
@@ -85,7 +103,7 @@ async def _placed(
     once, drawn = await probes.once(name), instrument == "drawn"
     if not drawn and 1 + (once - HIDDEN) / ALONE < least:
         return group
-    sighting = await INSTRUMENTS[instrument](probes, name)
+    sighting = await sight(probes, name)
     count = len(sighting.boxes)
     if count == 1:
         margin = min(margin, 1 + (once - (HIDDEN if sighting.left_over < GONE else LARGE)) / ALONE)

@@ -50,7 +50,7 @@ GROUNDED = Recipe(
     banks=False,
     drills=True,
     prompts=("answer", "steer-", "ask", "look-", "probe-", "program-", "rewrite"),
-    revision=4,
+    revision=5,
 )
 PAPER = Recipe(
     stages=paper.PaperStages,

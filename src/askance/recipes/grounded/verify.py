@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from askance.engines.replies import Unusable
 from askance.english.form import asks_whether, bare_question, flaw
-from askance.facts.measure import Extent, measure
+from askance.facts.measure import SECOND_OPINION, Extent, measure
 from askance.facts.naming import medium_of
 from askance.facts.probes import Probes
 from askance.facts.records import Facts, Group, Medium
@@ -20,10 +20,8 @@ from askance.scoring.score import credit, is_refusal, same_answer
 
 UNSURE = "answer not confirmed"
 GUESSABLE = "answerable without the image"
-SECOND_OPINION = 0.7
-"""The margin that an answer from elsewhere must reach: its agreeing is evidence too."""
 NAMED_ELSEWHERE = 0.3
-"""Likewise for a premise, where the thing's name is not the model's own guess."""
+"""The margin that a premise must reach, where the thing's name is not the model's own guess."""
 GUESSED = 0.5
 SEEN_NOT_GUESSED = 4.0
 """How far the image must move the log-odds of a free yes or no."""
@@ -47,18 +45,18 @@ class Verifier:
         if program is None:
             return await self.free(candidate, claim)
         try:
-            result = await self._computed(program, SECOND_OPINION if claim else 1)
+            result = await self._computed(program, granted=bool(claim))
         except NoAnswer as error:
             plain = error.reason in ("false premise", "more than one such thing")
             return candidate.rejected(error.reason if plain else UNSURE)
         return self._against(with_result(candidate, program, result), result.margin, claim)
 
-    async def _computed(self, program: Program, least: float) -> Result:
+    async def _computed(self, program: Program, granted: bool) -> Result:
         """Only as much is measured as the program turns out to need."""
         labelled = [group for group in self.labels if group.name in program.names]
         names = sorted(program.names - {group.name for group in labelled})
         for extent in Extent:
-            found = await asyncio.gather(*(measure(self.probes, n, extent, least) for n in names))
+            found = await asyncio.gather(*(measure(self.probes, n, extent, granted) for n in names))
             groups = *labelled, *found
             try:
                 return evaluate(program, Facts(groups, self.probes.aspect), strict=False)
