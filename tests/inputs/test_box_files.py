@@ -62,7 +62,17 @@ def test_only_complete_classes_give_counts_and_absence_and_only_where_covered(tm
         read_boxes(source, ["trafic light"], views)
 
 
-@pytest.mark.parametrize("odd", [{"iscrowd": 1}, {"score": 0.3}, {"bbox": [5, 5, 3, 3]}])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"iscrowd": 1, "bbox": [120, 20, 40, 40]},
+        {"score": 0.3, "bbox": [120, 20, 40, 40]},
+        {"bbox": [5, 5, 3, 3]},
+        {"bbox": [5, 5, 9, 9]},
+        {"bbox": [45, 20, 40, 40]},
+    ],
+    ids=["crowd", "unsure", "speck", "few pixels", "heaped"],
+)
 def test_a_class_that_cannot_be_counted_is_only_there(tmp_path, odd):
     view = picture(tmp_path / "a.png")
     boxes = read_boxes(coco(tmp_path, {"a.png": [{}, odd]}), ["cup"], [view])

@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 from capable import POLITE, Attending, Large
 from PIL import Image
-from scripted import NAMES, Scripted, named, truth, world
+from scripted import NAMES, Scripted, boxes, named, truth, world
 
 from askance.engines.base import Choice, Reply
 from askance.engines.hosts import Roles
@@ -167,6 +167,15 @@ def test_the_users_boxes_outrank_a_model_that_has_never_heard_of_their_parts(vie
         rows = kept(context_of(Scripted()), views[0], 12, labels=labels)
         assert rows and all(row.program.names <= {"bolt", "nut"} for row in rows)
         assert any("count of bolt" in row.facts for row in rows) == bool(count)
+
+
+@pytest.mark.parametrize(("engine", "tells"), [(Attending(), False), (Large(), True)])
+def test_only_a_model_that_draws_boxes_gives_colours_to_the_users(engine, tells, views):
+    name, thing = next(iter(world(views[0].digest).items()))
+    labelled = Thing(name, boxes(thing)[0], SURE, "boxes", True)
+    labels = (Group(name, SURE, "boxes", things=(labelled,)),)
+    [found] = ask(calibrated(engine, views), views[0], labels=labels).scene.measured.things
+    assert found.colour == (thing.colour if tells else "")
 
 
 @pytest.mark.parametrize("habit", HABITS)

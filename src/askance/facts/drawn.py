@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from askance.images.views import Box
+from askance.images.views import Box, area, shared
 
 Corners = tuple[float, float, float, float]
 """Four numbers as the model wrote them."""
@@ -73,11 +73,8 @@ def to_boxes(raw: Sequence[Corners], convention: str, size: tuple[int, int]) -> 
 
 def overlap(one: Box, other: Box) -> float:
     """Intersection over union."""
-    width = min(one[2], other[2]) - max(one[0], other[0])
-    height = min(one[3], other[3]) - max(one[1], other[1])
-    shared = max(width, 0) * max(height, 0)
-    both = sum((right - left) * (bottom - top) for left, top, right, bottom in (one, other))
-    return shared / (both - shared) if shared else 0.0
+    common = shared(one, other)
+    return common / (area(one) + area(other) - common) if common else 0.0
 
 
 def _clipped(left: float, top: float, right: float, bottom: float) -> Box:

@@ -29,7 +29,8 @@ async def look(
     labelled = {group.name for group in labels}
     if any(group.things for group in labels):  # The model's guesses would only add its errors.
         own = (facts_of(probes, name, TRUSTED) for name in names if name not in labelled)
-        groups = await _coloured(probes, labels) + await asyncio.gather(*own)
+        given = await _coloured(probes, labels) if _tells_colours(probes) else list(labels)
+        groups = given + await asyncio.gather(*own)
         return "photo", caption, Facts(tuple(groups), probes.aspect)
     if (medium := await medium_of(probes)) != "photo":
         return medium, caption, Facts()
@@ -48,9 +49,13 @@ async def look(
 
 
 async def facts_of(probes: Probes, name: str, mentions: int) -> Group:
-    """Without an outline, a colour is too often that of a part, or of a neighbour."""
-    extent = Extent.COLOUR if probes.checker.thresholds.instrument == "drawn" else Extent.PLACE
+    extent = Extent.COLOUR if _tells_colours(probes) else Extent.PLACE
     return await or_else(measure(probes, name, extent, mentions=mentions), _unknown(name))
+
+
+def _tells_colours(probes: Probes) -> bool:
+    """A model that cannot outline a thing too often gives the colour of a part, or a neighbour."""
+    return probes.checker.thresholds.instrument == "drawn"
 
 
 def _unknown(name: str) -> Group:

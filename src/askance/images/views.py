@@ -19,6 +19,18 @@ def middle(box: Box) -> tuple[float, float]:
     return (left + right) / 2, (top + bottom) / 2
 
 
+def area(box: Box) -> float:
+    left, top, right, bottom = box
+    return max(0, right - left) * max(0, bottom - top)
+
+
+def shared(one: Box, other: Box) -> float:
+    """The area that they have in common."""
+    left, top = map(max, one[:2], other[:2])
+    right, bottom = map(min, one[2:], other[2:])
+    return area((left, top, right, bottom))
+
+
 def flipped(box: Box) -> Box:
     """Where it is in the mirror image."""
     left, top, right, bottom = box

@@ -1,27 +1,34 @@
 """The user's own boxes, as facts about the images of a run."""
 
 import difflib
+import math
 import os
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median
 
 from PIL import ExifTags, Image
 
 from askance.english.words import plain_name
 from askance.errors import UserError
 from askance.facts.records import SURE, Group, Thing
-from askance.images.read import FORMATS
-from askance.images.views import Box, View
+from askance.images.read import FORMATS, upright_size
+from askance.images.views import Box, View, area, shared
 from askance.inputs.box_files import BoxFile, Entry, Label, read_box_file
 from askance.seeds import fingerprint
 
 INSTRUMENT = "boxes"
-SPECK = 0.001
-"""Of the image's area. A person who is asked to count would miss anything smaller."""
+SPECK = 32**2
+"""In pixels. A person who is asked to count would miss anything smaller."""
+SPECK_SHARES = 0.001, 0.005
+"""Of the image's area: the least and the most that a speck can be."""
+HEAPED = 0.3
+"""How much of a box may lie in another of its class. Past that, people count them differently."""
 NOISE, CONFIDENT = 0.1, 0.5
 """A detection with a score between these may or may not be a thing."""
 PERHAPS = 0.5
@@ -67,7 +74,8 @@ def read_boxes(source: str, complete: Sequence[str], views: Sequence[View]) -> B
         for label in entry.labels:
             if label.score >= NOISE:
                 placed[label.name].append((label, _turned(_fractions(label, size, view), turn)))
-        groups = (_group(name, placed[name], name in whole) for name in sorted(placed))
+        speck = median((*SPECK_SHARES, SPECK / math.prod(upright_size(view.path))))
+        groups = (_group(name, placed[name], name in whole, speck) for name in sorted(placed))
         present.setdefault(view.digest, tuple(groups))
     if not present:
         example = f", such as {file.entries[0].path.name}," if file.entries else ""
@@ -186,14 +194,24 @@ def _turned(box: Box, turn: int) -> Box:
     return left, top, right, bottom
 
 
-def _group(name: str, placed: list[tuple[Label, Box]], complete: bool) -> Group:
-    things = []
-    for label, box in placed:
-        if label.crowd or label.score < CONFIDENT or (box[2] - box[0]) * (box[3] - box[1]) < SPECK:
-            sure = any(other.score >= CONFIDENT for other, _ in placed)
-            return Group(name, SURE if sure else PERHAPS, INSTRUMENT)
-        colour_margin = SURE if label.colour else 0.0
-        things.append(Thing(name, box, SURE, INSTRUMENT, True, label.colour, colour_margin))
+def _heaped(boxes: list[Box]) -> bool:
+    boxes = sorted(boxes)
+    return any(
+        shared(box, other) > HEAPED * min(area(box), area(other))
+        for at, box in enumerate(boxes, 1)
+        for other in boxes[at : bisect_left(boxes, box[2:3])]
+    )
+
+
+def _group(name: str, placed: list[tuple[Label, Box]], complete: bool, speck: float) -> Group:
+    unclear = (label.crowd or label.score < CONFIDENT or area(box) < speck for label, box in placed)
+    if any(unclear) or _heaped([box for _, box in placed]):
+        sure = any(label.score >= CONFIDENT for label, _ in placed)
+        return Group(name, SURE if sure else PERHAPS, INSTRUMENT)
+    things = [
+        Thing(name, box, SURE, INSTRUMENT, True, label.colour, SURE if label.colour else 0.0)
+        for label, box in placed
+    ]
     things.sort(key=lambda thing: (thing.centre, thing.box))
     count, count_margin = (len(things), SURE) if complete else (None, 0.0)
     return Group(name, SURE, INSTRUMENT, count, count_margin, tuple(things))

@@ -84,7 +84,8 @@ class Picker:
         if kind == "near":
             return Nearest(start, self.single())
         things = self._instances(start)
-        sized = all(thing.sized for thing in things)
+        # "The larger one" of a bus and a hydrant could be the bus, however far away it is.
+        sized = isinstance(start, Find) and all(thing.sized for thing in things)
         way = self.pick([w for w in WAYS if w not in self.telling and (sized or w not in SIZE)])
         of: Step = start
         if len(things) > 3 and self.random.random() < 0.6:
