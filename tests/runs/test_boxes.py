@@ -7,12 +7,12 @@ import askance
 from askance.cli import main
 
 
-def write(path, photos, shift=0):
+def write(path, photos, shift=0, tall=16):
     """Three bolts in a row, and a nut at the right end, on each photo."""
     names = sorted(photo.name for photo in photos.iterdir())
     images = [{"id": n, "file_name": name} for n, name in enumerate(names)]
     annotations = [
-        {"image_id": n, "category_id": at // 3, "bbox": [2 + 9 * at, 10 + shift, 6, 8]}
+        {"image_id": n, "category_id": at // 3, "bbox": [2 + 9 * at, 10 + shift, 6, tall]}
         for n in range(len(names))
         for at in range(4)
     ]
@@ -39,6 +39,14 @@ def test_boxes_become_facts_and_rows_and_may_grow_but_not_change(tmp_path, scrip
     write(boxes, photos, shift=5)
     with pytest.raises(askance.UserError, match="other boxes"):
         askance.ask(photos, run, **options)
+
+
+def test_an_image_with_only_specks_is_not_left_to_the_models_guesses(tmp_path, script, small, rows):
+    tiny.save_images(photos := tmp_path / "photos", 2)
+    write(boxes := tmp_path / "boxes.json", photos, tall=2)
+    askance.ask(photos, tmp_path / "run", boxes=boxes, **small)
+    for image in rows(tmp_path / "run/round-1/facts.jsonl"):
+        assert [(g["name"], g["things"]) for g in image["groups"]] == [("bolt", []), ("nut", [])]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ async def look(
     reply = await probes.said(probes.view, text, 32)
     caption = plain_line(reply.text) if reply.ended == "end" else ""
     labelled = {group.name for group in labels}
-    if any(group.things for group in labels):  # The model's guesses would only add its errors.
+    if has_boxes(labels):  # The model's guesses would only add its errors.
         own = (facts_of(probes, name, TRUSTED) for name in names if name not in labelled)
         given = await _coloured(probes, labels) if _tells_colours(probes) else list(labels)
         groups = given + await asyncio.gather(*own)
@@ -46,6 +46,11 @@ async def look(
     # A name that came up and was then denied may be a thing seen badly, so it is no sure absence.
     groups = [g if g.there > 0 or g.name not in mentions else _unknown(g.name) for g in groups]
     return medium, caption, joined(Facts(tuple(labels), probes.aspect), groups)
+
+
+def has_boxes(labels: Sequence[Group]) -> bool:
+    """Also where they are all too small or too heaped to have places."""
+    return any(group.there > 0 for group in labels)
 
 
 async def facts_of(probes: Probes, name: str, mentions: int) -> Group:

@@ -8,7 +8,7 @@ from askance.engines.base import Prompt
 from askance.english.form import flaw
 from askance.english.phrases import things_in
 from askance.english.words import mentions, normal, plain_name, singular
-from askance.facts.look import facts_of, joined, look
+from askance.facts.look import facts_of, has_boxes, joined, look
 from askance.facts.naming import names_listed
 from askance.facts.probes import Probes
 from askance.facts.records import Facts, Group
@@ -87,7 +87,7 @@ class GroundedStages:
         program = await to_program(question, [g.name for g in known.groups], self._context)
         named = program.names if program else {singular(p.name) for p in things_in(question)}
         new = [name for name in sorted(named) if not known.group(name)][:NEW_NAMES]
-        if not any(group.things for group in self._task.labels):
+        if not has_boxes(self._task.labels):
             found = (facts_of(self._probes, name, 1) for name in new)
             self._brought |= {group.name: group for group in await asyncio.gather(*found)}
         return replace(candidate, program=program)
