@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from askance.facts.drawn import CONVENTIONS, read_drawn, to_boxes
+from askance.facts.drawn import CONVENTIONS, has_a_box, read_drawn, to_boxes
 
 TWO = [(10, 20, 300, 400), (500, 20, 700, 400)]
 JSON = json.dumps([{"bbox_2d": box, "label": "M8 bolt"} for box in TWO])
@@ -23,7 +23,14 @@ JSON = json.dumps([{"bbox_2d": box, "label": "M8 bolt"} for box in TWO])
     ],
 )
 def test_each_family_is_read(reply):
-    assert read_drawn(reply) == TWO
+    assert read_drawn(reply) == TWO and has_a_box(reply)
+
+
+def test_a_cut_reply_shows_whether_a_model_can_draw():
+    assert has_a_box(JSON[: JSON.index("label")])
+    assert not has_a_box('{"bbox": [100.0, 100.0, 100.0, 100.0], "label": "shirt"')
+    assert not has_a_box("[[-511.69, -11, 111.19, 511.69]")
+    assert not has_a_box("There are 2 cups.")
 
 
 @pytest.mark.parametrize(

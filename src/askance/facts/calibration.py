@@ -15,7 +15,7 @@ from askance.engines.base import Head, Maps
 from askance.engines.concurrency import run_each
 from askance.engines.replies import Unusable, or_else
 from askance.facts import instruments
-from askance.facts.drawn import CONVENTIONS
+from askance.facts.drawn import CONVENTIONS, has_a_box
 from askance.facts.measure import PRESENT
 from askance.facts.naming import listed, names_in
 from askance.facts.probes import LEFT, RIGHT, Probes, is_there
@@ -27,6 +27,8 @@ OUT_OF_REACH = 1000.0
 GAP_IN_UNITS = 14
 LEAST_TRIALS = 4
 HEADS = 5
+FIRST_BOX_TOKENS = 80
+"""Enough for a sentence and one box. Whole drawings by a model that cannot draw are very long."""
 TRUSTED = 0.7
 """The share of its trials that an instrument must pass."""
 _IMPROBABLE = ("harp", "igloo", "walrus", "volcano", "canoe", "windmill")
@@ -89,7 +91,7 @@ def _convention(trials: Sequence[Trial]) -> str:
     async def draws(trial: Trial) -> bool:
         probes, name = trial
         text = probes.checker.prompts.fill("look-boxes", name=name)
-        return any(map(str.isdigit, (await probes.said(probes.view, text, 32)).text))
+        return has_a_box((await probes.said(probes.view, text, FIRST_BOX_TOKENS)).text)
 
     async def fits(trial: Trial, convention: str) -> float:
         plain, mirrored = await instruments.drawings(*trial, convention)

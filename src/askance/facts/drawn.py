@@ -50,6 +50,12 @@ def read_drawn(reply: str) -> list[Corners] | None:
     return [] if _NONE.fullmatch(said) else None
 
 
+def has_a_box(reply: str) -> bool:
+    """Of a reply that may be cut short. A model that cannot draw repeats one number."""
+    corners = (map(float, found) for found in _BOX.findall(reply))
+    return any(0 <= a < c and 0 <= b < d for a, b, c, d in corners)
+
+
 def to_boxes(raw: Sequence[Corners], convention: str, size: tuple[int, int]) -> list[Box] | None:
     """None if the numbers cannot be of that convention. `size` is what the model saw."""
     units = {"thousandths": (1000, 1000), "pixels": size, "fractions": (1, 1)}
