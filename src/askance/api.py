@@ -215,6 +215,7 @@ def review(
     port: int = 0,
     serve: bool = True,
     ratings: str | Path | None = None,
+    drills: bool = False,
     **options: Unpack[ReviewOptions],
 ) -> Review:
     """Rate, correct and drop rows in a local page, until interrupted.
@@ -224,11 +225,13 @@ def review(
         port: On 127.0.0.1. By default any free one.
         serve: With --no-serve, only sum up the review so far.
         ratings: A file of a judge's ratings, to compare the raters with.
+        drills: Show the run's drills too.
     """
     settings = _settings(options)
     from askance.commands.review import review
 
-    return review(Path(expanded(run)), settings, port if serve else None, _optional(ratings))
+    folder = Path(expanded(run))
+    return review(folder, settings, port if serve else None, _optional(ratings), drills)
 
 
 @_on_terminal
@@ -240,7 +243,7 @@ def export(
         "trl", "llama-factory", "ms-swift", "llava", "parquet", "csv", "vlmevalkit", "model"
     ],
     formats: Literal["answering", "asking", "both"] | None = None,
-    drills: bool = False,
+    drills: bool | None = None,
     **options: Unpack[Options],
 ) -> Path:
     """Write a run's rows, or its model, as another tool reads them.
@@ -249,8 +252,8 @@ def export(
         run: A run folder. A question-answer file or a model folder will do too.
         out: The folder to write. It can be moved to another machine.
         format: Who is to read it. For vlmevalkit, a model checks the wrong options.
-        formats: What the trainers' layouts teach. By default answering, or both with drills.
-        drills: Add to a trainer's layout the practice that `train` adds to a run's rows.
+        formats: What the trainers' layouts teach. By default answering; with drills, the run's.
+        drills: Whether a trainer's layout holds a run's drills too, as it does by default.
     """
     settings = _settings({**options, "formats": formats})
     from askance.commands.export import export

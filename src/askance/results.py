@@ -146,6 +146,8 @@ class Round:
     tokens: dict[str, Tokens]
     """By stage."""
     samples: list[dict[str, str]]
+    drills: dict[str, int] = field(default_factory=dict)
+    """Rows in drills.jsonl, by source."""
     trained: Trained | None = None
 
 

@@ -52,7 +52,7 @@ def tricky(tmp_path):
 
 def test_every_layout_can_be_moved_and_read_back_with_its_splits_apart(run, tmp_path, rows):
     for format, name in FILES.items():
-        askance.export(run, tmp_path / "export", format=format)
+        askance.export(run, tmp_path / "export", format=format, drills=False)
         moved, images = (tmp_path / "export").rename(tmp_path / format), []
         for split, source in (("train", "questions"), ("test", "test")):
             pairs = read_pairs(moved / name.format(split), moved)

@@ -29,7 +29,8 @@ def old(tmp_path, script):
 
 def said(run, rows):
     keys = "id", "question", "answer", "kind", "proposal", "figures", "reason"
-    files = sorted(file for file in run.glob("round-*/*.jsonl") if file.stem != "facts")
+    added = "facts", "drills"
+    files = sorted(file for file in run.glob("round-*/*.jsonl") if file.stem not in added)
     return [[[row.get(key) for key in keys] for row in rows(file)] for file in files]
 
 

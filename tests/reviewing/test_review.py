@@ -71,7 +71,7 @@ def test_keys_rate_correct_and_drop_and_a_kill_loses_none(run, served, page, row
     said = [Reviews(run).by_row[item.id]["Ann"] for item in items[:3]]
     assert [getattr(said[0], line) for line in RUBRIC] == [1, 2, 3, 4]
     assert [opinion.verdict for opinion in said] == ["accept", "drop", "correct"]
-    askance.export(run, tmp_path / "export", format="ms-swift")
+    askance.export(run, tmp_path / "export", format="ms-swift", drills=False)
     answers = [row["messages"][1]["content"] for row in rows(tmp_path / "export/train.jsonl")]
     assert len(answers) == len(items) - 1 and "a dark one" in answers
 

@@ -1,9 +1,13 @@
+from collections import Counter
+from dataclasses import replace
+
 import pytest
-from PIL import Image
-from scripted import named
+from PIL import Image, ImageChops, ImageStat
+from scripted import named, truth, world
 
 import askance
 from askance import disk
+from askance.inputs.pairs import read_training_pairs
 from askance.inputs.reviews import Opinion, Reviews
 
 
@@ -23,13 +27,13 @@ def test_a_run_folder_is_taught_as_evolve_teaches_it_and_a_file_as_it_is(
     assert from_run == evolved and any(e.prompt.views[0].mirrored for e in from_run)
 
 
-def test_an_export_with_drills_holds_what_train_teaches_and_shows_the_mirror(
+def test_a_default_export_holds_what_train_teaches_and_shows_the_mirror(
     photos, tmp_path, script, small, taught, rows
 ):
     run, out = tmp_path / "run", tmp_path / "export"
     askance.ask(photos, run, limit=4, per_image=2, held_out=0.25, **small)
     askance.train(run, tmp_path / "model", **small)
-    askance.export(run, out, format="ms-swift", drills=True)
+    askance.export(run, out, format="ms-swift")
     exported = rows(out / "train.jsonl")
     assert any(example.prompt.views[0].mirrored for example in taught[0])
     for row, example in zip(exported, taught[0], strict=True):
@@ -40,12 +44,77 @@ def test_an_export_with_drills_holds_what_train_teaches_and_shows_the_mirror(
     assert len(rows(out / "test.jsonl")) == len(rows(run / "round-1/test.jsonl"))
 
     (config := tmp_path / "both.toml").write_text('formats = "both"')
-    askance.export(run, out, format="ms-swift", config=config)
+    askance.export(run, out, format="ms-swift", config=config, drills=False)
     assert len(rows(out / "train.jsonl")) == 2 * len(rows(run / "round-1/questions.jsonl"))
     assert not list(out.rglob("*-mirrored.*"))
     for source, format in ((run, "csv"), (run / "round-1/questions.jsonl", "trl")):
         with pytest.raises(askance.UserError, match="--drills needs"):
             askance.export(source, tmp_path / "other", format=format, drills=True)
+
+
+def test_two_rounds_are_taught_from_their_files_with_the_runs_own_settings(
+    photos, tmp_path, script, small, taught, rows
+):
+    (prompts := tmp_path / "prompts").mkdir()
+    (prompts / "answer.txt").write_text("$question\nIn brief.")
+    run, options = tmp_path / "run", {"limit": 5, "per_image": 2, "seed": 3, "prompts": prompts}
+    summary = askance.evolve(photos, run, formats="answering", **options, **small)
+    askance.train(run, tmp_path / "model", **small)
+    first, second, again = taught
+    assert again == first + second
+    written = [
+        (row["question"], row["answer"])
+        for name in ("questions", "drills")
+        for file in run.glob(f"round-*/{name}.jsonl")
+        for row in rows(file)
+    ]
+    said = [(e.prompt.text.removesuffix("\nIn brief."), e.target) for e in again]
+    assert sorted(said) == sorted(written)
+    sources = Counter(row["source"] for row in rows(run / "round-1/drills.jsonl"))
+    assert summary.rounds[0].drills == sources and {"fact", "mirror", "caption"} <= set(sources)
+    assert f"mirror {sources['mirror']}" in (run / "report.html").read_text()
+
+
+def test_every_drill_is_true_of_the_picture_that_it_points_to(photos, tmp_path, script, small):
+    askance.ask(photos, run := tmp_path / "run", limit=3, **small)
+    drills = read_training_pairs(run.rename(tmp_path / "moved") / "round-1/drills.jsonl", tmp_path)
+    originals = {drill.view.digest: drill.view for drill in drills}
+    assert {"fact", "mirror"} <= {drill.row["source"] for drill in drills}
+    for drill in (drill for drill in drills if "program" in drill.row):
+        things = world(drill.row.get("mirror_of", drill.view.digest))
+        if "mirror_of" in drill.row:
+            things = {name: replace(thing, x=1 - thing.x) for name, thing in things.items()}
+            turned = originals[drill.row["mirror_of"]].mirror().pixels()
+            assert max(ImageStat.Stat(ImageChops.difference(drill.view.pixels(), turned)).mean) < 6
+        assert drill.answer == truth(drill.question, things) and drill.row["kind"] != "height"
+
+
+def test_a_drill_can_be_reviewed_and_its_drop_takes_those_on_the_same_things(
+    photos, tmp_path, script, small, taught, rows
+):
+    run, options = tmp_path / "run", {"limit": 2, "per_image": 2, **small}
+    askance.ask(photos, run, **options)
+    drills, kept = (rows(run / f"round-1/{name}.jsonl") for name in ("drills", "questions"))
+    dropped, *_, corrected = (drill for drill in drills if drill["source"] == "fact")
+    for drill, verdict in ((dropped, "drop"), (corrected, "correct")):
+        shown = {key: drill[key] for key in ("id", "question", "answer")}
+        new = {"new_question": drill["question"], "new_answer": "mended"}
+        Reviews(run).add(Opinion(**shown, **new, rater="a", verdict=verdict))
+    found = askance.review(run, serve=False, drills=True)
+    assert (found.rows, found.verdicts) == (len(drills) + len(kept), {"drop": 1, "correct": 1})
+    askance.train(run, tmp_path / "model", **small)
+    askance.evolve(photos, run, rounds=1, **options)
+    assert taught[0] == taught[1] and "mended" in {example.target for example in taught[0]}
+    assert not drilled([e for e in taught[0] if not e.prompt.views[0].mirrored], dropped, kept)
+
+
+def test_a_drill_deleted_by_hand_is_not_taught(photos, tmp_path, script, small, taught, rows):
+    askance.ask(photos, run := tmp_path / "run", limit=2, **small)
+    drills = rows(file := run / "round-1/drills.jsonl")
+    askance.train(run, tmp_path / "before", **small)
+    disk.write_rows(file, [drill for drill in drills if drill["source"] != "mirror"])
+    askance.train(run, tmp_path / "after", **small)
+    assert taught[0] != taught[1] == [e for e in taught[0] if not e.prompt.views[0].mirrored]
 
 
 def test_a_paper_run_is_taught_its_rows_alone(photos, tmp_path, script, small, taught, rows):

@@ -27,7 +27,7 @@ from askance.recipes.records import Context
 from askance.results import Summary, Thresholds
 from askance.runs.asking import Brief
 from askance.runs.calibration import calibrated
-from askance.runs.reviewed import examples_from, has_drills
+from askance.runs.lessons import as_taught, examples_from, has_drills
 from askance.runs.roles import RoleHosts
 from askance.runs.store import NAME, Store
 from askance.seeds import fingerprint
@@ -70,18 +70,22 @@ def _destination(out: Path, format: str, source: Path) -> Iterator[None]:
         yield
 
 
-def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) -> Path:
+def export(run: Path, format: str, out: Path, settings: Settings, drills: bool | None) -> Path:
     if format not in OUTPUTS:
         raise UserError(f"There is no format {format!r}. There are: {', '.join(OUTPUTS)}.")
     if not run.exists():
         raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
     if drills and format not in TRAINERS:
         raise UserError(f"--drills needs one of these formats: {', '.join(TRAINERS)}.")
-    if drills and not (recipe_of(settings).drills and has_drills(run)):
+    drilled = format in TRAINERS and recipe_of(settings).drills and has_drills(run)
+    if drills and not drilled:
         raise UserError(f"--drills needs the grounded recipe, and a run folder with its {NAME}.")
     if format == "model":
         return _export_model(run, out)
-    if not (drills or "formats" in settings.model_fields_set):
+    drills = drilled and drills is not False
+    if drills:
+        settings = as_taught(run, settings)
+    elif "formats" not in settings.model_fields_set:
         settings = settings.model_copy(update={"formats": "answering"})
     # Embedded images still have their tags, so they are not unpacked into the export.
     with TemporaryDirectory() as scratch:
@@ -96,8 +100,6 @@ def export(run: Path, format: str, out: Path, settings: Settings, drills: bool) 
     say(f"Wrote {counts}{', and the drills,' * drills} to {out}.", "bold")
     if run_files(run) and "test" not in bundle.splits:
         say(f"There is no test split, since {run} has no held-out row.", "yellow")
-    if format in TRAINERS and not drills and bundle.summary.get("self_test"):
-        say("With --drills, it also holds the practice that `askance train` adds to a run's rows.")
     return out
 
 

@@ -32,8 +32,10 @@ SAMPLE = 100
 """The first rows, which the judge rates before anyone has. It is the size of the paper's sample."""
 
 
-def review(run: Path, settings: Settings, port: int | None, ratings: str | Path | None) -> Review:
-    items, reviews = read_items(run), Reviews(run)
+def review(
+    run: Path, settings: Settings, port: int | None, ratings: str | Path | None, drills: bool
+) -> Review:
+    items, reviews = read_items(run, drills), Reviews(run)
     judged: Ratings = {item.id: item.rating for item in items if item.rating}
     summary = {} if run_files(run) else read_summary(run, QuestionSummary)
     if Path(summary.get("judge", {}).get("name") or "").name == LOG:

@@ -32,7 +32,6 @@ from askance.settings import Settings
 from askance.studies.designs import DESIGNS
 from askance.studies.lab import Contender, Lab
 from askance.studies.scoring import answer_scores
-from askance.training.curriculum import kept_pairs
 
 HELD_OUT = "held-out agreement"
 NOTHING_HELD_OUT = "No image is held out to evaluate on. Add images, or --eval-images."
@@ -96,11 +95,10 @@ def study(plan: Plan, images: Images, out: Path, variant: Callable[..., Settings
         lab = Lab(out, examiner, plan.rounds, labelled, unseen, variant, opener, run.finish, stack)
         arms = list(DESIGNS[plan.name][0](lab))
         loop = lab.run(recipe="grounded") if plan.name == "recipes" else lab.run()
-        held_out = [asked for asked in loop.asker.rounds[0] if asked.held_out]
-        views = views or [asked.view for asked in held_out][: plan.eval_limit]
+        views = views or loop.asker.rounds[0].side(held_out=True)[: plan.eval_limit]
         if not views:
             raise UserError(NOTHING_HELD_OUT)
-        if not benchmarks and (test := kept_pairs(held_out)):
+        if not benchmarks and (test := list(loop.lesson(1, held_out=True).rows)):
             benchmarks = {HELD_OUT: test}
         result = _evaluate(plan.name, arms, views, benchmarks, lab, judging)
         result.setup["Training images"] = str(len(loop.split.side(held_out=False)))

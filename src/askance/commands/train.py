@@ -11,7 +11,7 @@ from askance.inputs.rows import run_files
 from askance.progress import say
 from askance.prompts import Prompts
 from askance.reports.terminal import say_how_to_compare
-from askance.runs.reviewed import examples_from
+from askance.runs.lessons import as_taught, examples_from
 from askance.runs.store import NAME
 from askance.settings import Settings
 from askance.training.job import Job, check_processes
@@ -21,6 +21,7 @@ OUTPUTS = ("*.safetensors", "*config.json", "tokenizer.json", "chat_template.jin
 
 
 def train(qa: str | Path, out: Path, settings: Settings) -> Path:
+    settings = as_taught(Path(qa), settings)
     pairs = read_training_pairs(qa, out, settings.limit, settings.image_root)
     prompts, training = Prompts(settings.prompts), settings.training()
     check_processes(settings.processes, training)

@@ -82,6 +82,9 @@ def _say_round(round: Round) -> None:
         "bold",
     )
     say_counts(round.rejected)
+    if round.drills:
+        sources = ", ".join(f"{source} {count:,}" for source, count in round.drills.items())
+        say(f"  Drills, by source: {sources}.")
     used = (f"{stage} {t.read:,} + {t.written:,}" for stage, t in round.tokens.items() if t.read)
     if said := "; ".join(used):
         say(f"  Tokens read + written: {said}.")

@@ -25,9 +25,10 @@ class Item:
         return self.anchors.image(self.image, self.digest)
 
 
-def read_items(run: Path) -> list[Item]:
+def read_items(run: Path, drills: bool = False) -> list[Item]:
     """By id, which is a shuffle: no round or model shows, and the raters' rows overlap."""
     files = [*run_files(run), *run_files(run, "test.jsonl")] or list(run.glob("questions.jsonl"))
+    files += run_files(run, "drills.jsonl") if drills else []
     rows = {}
     for file in files:
         for where, row in read_table(file, ()):

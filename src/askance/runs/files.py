@@ -1,26 +1,32 @@
 """The JSON Lines views of a round."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from askance import disk
-from askance.images.views import Box
+from askance.images.views import Box, View
+from askance.inputs.pairs import Pair
 from askance.inputs.reviews import row_id
 from askance.programs.steps import PROGRAM
 from askance.recipes.records import Asked, Candidate
 from askance.runs.asking import Results
 from askance.seeds import fingerprint
 
-NAMES = ("questions.jsonl", "rejected.jsonl", "test.jsonl", "facts.jsonl")
+DRILLS = "drills.jsonl"
+NAMES = ("questions.jsonl", "rejected.jsonl", "test.jsonl", "facts.jsonl", DRILLS)
+MIRRORS, MIRROR_OF = "mirrored", "mirror_of"
+MIRROR_SIDE = 1024
 
 
 def stamp(out: Path, number: int, results: Results) -> str:
     """It changes with the rows, with where their images are, and with any touch to the files."""
     files = sorted(file for name in NAMES for file in out.glob(f"round-{number}/{name}"))
     states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    return fingerprint(results.key, [str(view.path) for view in results.views], states)
+    paths = [str(view.path) for view in results.views]
+    return fingerprint(NAMES, results.key, paths, states, (out / MIRRORS).exists())
 
 
 def write_round(out: Path, number: int, results: Results) -> None:
@@ -37,6 +43,32 @@ def write_round(out: Path, number: int, results: Results) -> None:
         disk.write_rows(folder / "facts.jsonl", map(_facts, results))
     if number == 1:
         disk.write_rows(folder / "test.jsonl", rows(True, {True}))
+
+
+def write_drills(out: Path, number: int, drills: Iterable[Pair]) -> dict[str, int]:
+    """Returns how many there are from each source."""
+    sources: Counter[str] = Counter()
+
+    def row(drill: Pair) -> dict[str, Any]:
+        sources[drill.row["source"]] += 1
+        view, said = drill.view, {"question": drill.question, "answer": drill.answer, **drill.row}
+        if view.mirrored:
+            return {"image": f"../{_saved(view, out)}", **said, MIRROR_OF: view.digest}
+        return {"image": str(view.path), **said, "image_digest": view.digest}
+
+    disk.write_rows(out / f"round-{number}" / DRILLS, map(row, drills))
+    return dict(sources.most_common())
+
+
+def _saved(mirror: View, out: Path) -> str:
+    name = f"{MIRRORS}/{mirror.digest}.jpg"
+    if not (out / name).exists():
+        disk.make_own(out / MIRRORS)
+        image = mirror.pixels(MIRROR_SIDE**2)
+        image.thumbnail((MIRROR_SIDE, MIRROR_SIDE))
+        with disk.creating(out / name) as scratch:
+            image.save(scratch, "JPEG", quality=90)
+    return name
 
 
 def _within(box: Box) -> list[float]:

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -26,7 +26,7 @@ from askance.results import Round, Trained, Weights, overall
 from askance.runs import gate
 from askance.runs.asking import Asker, Brief, Results, waves
 from askance.runs.calibration import calibrated
-from askance.runs.files import stamp, write_round
+from askance.runs.files import stamp, write_drills, write_round
 from askance.runs.identity import closed, takes_questions
 from askance.runs.labels import labels_of
 from askance.runs.raw import Examiner
@@ -35,9 +35,9 @@ from askance.runs.roles import RoleHosts
 from askance.runs.split import Split
 from askance.runs.store import Store
 from askance.runs.summarise import summarise
-from askance.seeds import derive_seed
 from askance.settings import Settings, Training
-from askance.training.curriculum import answered_pairs, curriculum, kept_pairs
+from askance.training.curriculum import Lesson
+from askance.training.drills import drills_of
 from askance.training.examples import Example
 from askance.training.job import Job
 from askance.workers.base import Workers
@@ -115,6 +115,10 @@ class Run:
         if stored.get("stamp") != stamp(self.out, number, results):
             write_round(self.out, number, results)
             figures = summarise(number, results, by, self.store.seconds(number))
+            if self._recipe.drills:
+                taught = (asked for asked in results if not asked.held_out)
+                drills = (drill for asked in taught for drill in self._drills(asked, number))
+                figures = replace(figures, drills=write_drills(self.out, number, drills))
             stored = {"stamp": stamp(self.out, number, results), "round": asdict(figures)}
             self.store.set_note(f"files {number}", stored)
         names = {"proposed_by": by.proposer, "rewritten_by": by.rewriter}
@@ -161,10 +165,18 @@ class Run:
         with ExitStack() as stack:
             return self.asker.ask(self._proposer.identity, wanted, prepare)
 
-    def taught(self, number: int) -> list[Asked]:
-        """A round's training images, with what `askance review` changed."""
-        results = (asked for asked in self.asker.rounds[number - 1] if not asked.held_out)
-        return reviewed(results, Reviews(self.out))
+    def lesson(self, number: int, held_out: bool = False) -> Lesson:
+        """Of a round's images on that side, with what `askance review` changed."""
+        results = self.asker.rounds[number - 1]
+        return self._lesson((number, view) for view in results.side(held_out))
+
+    def _lesson(self, images: Iterable[tuple[int, View]]) -> Lesson:
+        rounds = self.asker.rounds
+        results = ((n, asked) for n, view in images if (asked := rounds[n - 1].get(view)))
+        return reviewed(results, rounds, self._drills, Reviews(self.out))
+
+    def _drills(self, asked: Asked, number: int) -> list[Pair]:
+        return drills_of(asked, self.settings.seed, number, self.prompts)
 
     def untaught_corrections(self) -> int:
         """Those made since round 1's model was trained, which later models went on from."""
@@ -208,7 +220,7 @@ class Run:
         earlier = [self.store.note(f"round {n}")["taught"] for n in range(1, number)]
         seen = {entry for taught in earlier for entry in taught}
         unseen = {
-            entry: (results, view)
+            entry: (n, view)
             for n, results in enumerate(self.asker.rounds, 1)
             for view in results.side(held_out=False)
             if (entry := f"{n} {view.digest}") not in seen
@@ -217,14 +229,10 @@ class Run:
             return trained
 
         reviews, local, name = Reviews(self.out), self.roles.local, f"round-{number}/model"
-        fresh = filter(None, (results.get(view) for results, view in unseen.values()))
-        taught = reviewed(fresh, reviews, self.asker.rounds)
-        examples = curriculum(
-            taught, self.settings, self.prompts, derive_seed(self.settings.seed, number)
-        )
-        held_out = reviewed((asked for asked in self.asker.rounds[0] if asked.held_out), reviews)
+        lesson = self._lesson(unseen.values())
+        examples = lesson.examples(self.settings.formats, self.prompts, self._recipe.drills)
         exams = {
-            "agreement": answered_pairs(held_out, self.settings.seed),
+            "agreement": self.lesson(1, held_out=True).questions(),
             "benchmark": self.benchmark,
         }
         with self.roles.training():
@@ -237,12 +245,13 @@ class Run:
                 gate.compare_models(before, after, exams, self.roles, self.prompts, self.store)
                 for before in (local.tuned(start) if start else local, local)
             )
-            shown = [asked.view for asked in (held_out or taught)[:SHOWN_IMAGES]]
+            held_out = self.asker.rounds[0].side(held_out=True)
+            shown = (held_out or [view for _, view in unseen.values()])[:SHOWN_IMAGES]
             raw = {f"M{n}": self._raw(host, shown) for n, host in ((0, local), (number, after))}
         trained = Trained(
             model=Weights(name=name, identity=after.identity),
             trained_from=self.best,
-            pairs=len(kept_pairs(taught)),
+            pairs=len(lesson.rows),
             verdict=overall(comparisons),
             comparisons=comparisons,
             against_base=against_base,

@@ -6,11 +6,10 @@ from random import Random
 from askance.errors import UserError
 from askance.inputs.pairs import Pair
 from askance.progress import say
+from askance.recipes.recipe import recipe_of
 from askance.runs.roles import release
 from askance.runs.split import resembling
-from askance.seeds import derive_seed
 from askance.studies.lab import Contender, Lab
-from askance.training.curriculum import curriculum, kept_pairs
 from askance.training.examples import to_examples
 
 
@@ -23,12 +22,11 @@ def rounds(lab: Lab) -> Iterator[Contender]:
 
 def formats(lab: Lab) -> Iterator[Contender]:
     loop = lab.run()
-    taught = loop.taught(1)
+    lesson = loop.lesson(1)
     yield lab.base
     for name, kind in (("QA only", "answering"), ("QG only", "asking"), ("QA and QG", "both")):
-        settings = lab.variant(formats=kind)
-        examples = curriculum(taught, settings, loop.prompts, derive_seed(settings.seed, 1))
-        yield lab.train(name, examples, len(kept_pairs(taught)), formats=kind)
+        examples = lesson.examples(kind, loop.prompts, recipe_of(loop.settings).drills)
+        yield lab.train(name, examples, len(lesson.rows), formats=kind)
 
 
 def stages(lab: Lab) -> Iterator[Contender]:
@@ -44,7 +42,7 @@ def stages(lab: Lab) -> Iterator[Contender]:
 def sources(lab: Lab) -> Iterator[Contender]:
     """Only the pairs themselves are taught, since labelled ones come with no drills."""
     loop = lab.run()
-    ours, random = kept_pairs(loop.taught(1)), Random(loop.settings.seed)
+    ours, random = loop.lesson(1).rows, Random(loop.settings.seed)
     tested = [*lab.unseen, *loop.split.side(held_out=True)]
     views = [view for pair in lab.labelled for view in pair.views]
     leaking = resembling(views, tested, lab.examiner.store)
@@ -71,7 +69,7 @@ def questions(lab: Lab) -> Iterator[Contender]:
     base, improved = lab.base.host, lab.after("", loop, last).host
     if not (base and improved):
         raise UserError(f"The run in {loop.out} kept no question, so there is no improved model.")
-    views = [asked.view for asked in loop.taught(1)]
+    views = loop.asker.rounds[0].side(held_out=False)
     with examiner.roles.training():
         raw = [examiner.questions(host, views) for host in (base, improved)]
     teacher = examiner.roles.teacher
