@@ -1,5 +1,7 @@
+import shutil
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from PIL import Image, ImageChops, ImageStat
@@ -115,6 +117,48 @@ def test_a_drill_deleted_by_hand_is_not_taught(photos, tmp_path, script, small, 
     disk.write_rows(file, [drill for drill in drills if drill["source"] != "mirror"])
     askance.train(run, tmp_path / "after", **small)
     assert taught[0] != taught[1] == [e for e in taught[0] if not e.prompt.views[0].mirrored]
+
+
+def test_a_mirror_goes_with_its_original_and_an_edit_is_not_taken_for_trained(
+    photos, tmp_path, script, small, taught, rows
+):
+    askance.ask(photos, run := tmp_path / "run", limit=2, **small)
+    drills = rows(file := run / "round-1/drills.jsonl")
+    mirrors = {(d["mirror_of"], d["question"]): d["answer"] for d in drills if "mirror_of" in d}
+    drill = next(d for d in drills if (d.get("image_digest"), d["question"]) in mirrors)
+    askance.train(run, tmp_path / "before", **small)
+    drills[-1]["answer"] = "A picture."
+    disk.write_rows(file, drills)
+    with pytest.raises(askance.UserError, match="the drills"):
+        askance.train(run, tmp_path / "before", **small)
+    drill["answer"] = mirrors[drill["image_digest"], drill["question"]]
+    disk.write_rows(file, drills)
+    askance.train(run, tmp_path / "edited", **small)
+    disk.write_rows(file, [other for other in drills if other is not drill])
+    askance.train(run, tmp_path / "deleted", **small)
+    shown = [
+        [
+            example.prompt.views[0].mirrored
+            for example in examples
+            if example.prompt.text.startswith(drill["question"])
+            and example.prompt.views[0].digest == drill["image_digest"]
+        ]
+        for examples in taught
+    ]
+    assert shown == [[False, True], [False], []]
+
+
+def test_drills_need_only_the_images_that_are_taught(photos, tmp_path, script, small, rows):
+    askance.ask(photos, run := tmp_path / "run", limit=3, **small)
+    whole = rows(askance.export(run, tmp_path / "whole", format="ms-swift") / "train.jsonl")
+    shutil.rmtree(run / "drill-images")
+    (tmp_path / "far/away").mkdir(parents=True)
+    moved = photos.rename(tmp_path / "far/away/new")
+    out = askance.export(run, tmp_path / "moved", format="ms-swift", image_root=moved)
+    assert rows(out / "train.jsonl") == whole
+    (moved / Path(rows(run / "round-1/questions.jsonl")[-1]["image"]).name).unlink()
+    out = askance.export(run, tmp_path / "one", format="ms-swift", image_root=moved, limit=1)
+    assert len(list((out / "images/train").glob("*.png"))) == 2
 
 
 def test_a_paper_run_is_taught_its_rows_alone(photos, tmp_path, script, small, taught, rows):

@@ -77,19 +77,19 @@ def export(run: Path, format: str, out: Path, settings: Settings, drills: bool |
         raise UserError(f"{run} does not exist. Give the --out folder of `ask` or `evolve`.")
     if drills and format not in TRAINERS:
         raise UserError(f"--drills needs one of these formats: {', '.join(TRAINERS)}.")
-    drilled = format in TRAINERS and recipe_of(settings).drills and has_drills(run)
+    wanted = drills is not False and format in TRAINERS and recipe_of(settings).drills
+    drilled = wanted and has_drills(run)
     if drills and not drilled:
         raise UserError(f"--drills needs the grounded recipe, and a run folder with its {NAME}.")
     if format == "model":
         return _export_model(run, out)
-    drills = drilled and drills is not False
-    if drills:
+    if drilled:
         settings = as_taught(run, settings)
     elif "formats" not in settings.model_fields_set:
         settings = settings.model_copy(update={"formats": "answering"})
     # Embedded images still have their tags, so they are not unpacked into the export.
     with TemporaryDirectory() as scratch:
-        bundle = _bundle(run, Path(scratch), settings, drills, format == "vlmevalkit")
+        bundle = _bundle(run, Path(scratch), settings, drilled, format == "vlmevalkit")
         with _destination(out, format, run):
             if format == "vlmevalkit":
                 _export_test(bundle, out, settings, Path(scratch))
@@ -97,7 +97,7 @@ def export(run: Path, format: str, out: Path, settings: Settings, drills: bool |
                 LAYOUTS[format](bundle, out)
                 _discard_emptied(bundle, format, out)
     counts = " and ".join(f"{len(pairs):,} {split} rows" for split, pairs in bundle.splits.items())
-    say(f"Wrote {counts}{', and the drills,' * drills} to {out}.", "bold")
+    say(f"Wrote {counts}{', with any drills,' * drilled} to {out}.", "bold")
     if run_files(run) and "test" not in bundle.splits:
         say(f"There is no test split, since {run} has no held-out row.", "yellow")
     return out

@@ -11,8 +11,9 @@ from askance.inputs.rows import run_files
 from askance.progress import say
 from askance.prompts import Prompts
 from askance.reports.terminal import say_how_to_compare
-from askance.runs.lessons import as_taught, examples_from
+from askance.runs.lessons import as_taught, examples_from, has_drills
 from askance.runs.store import NAME
+from askance.seeds import fingerprint
 from askance.settings import Settings
 from askance.training.job import Job, check_processes
 from askance.training.loop import CHECKPOINT
@@ -37,6 +38,9 @@ def train(qa: str | Path, out: Path, settings: Settings) -> Path:
         "the rows": identity(pairs),
         "the number of examples": len(examples),
     }
+    if has_drills(Path(qa)):
+        said = [(e.prompt.views[0].key, e.prompt.text, e.target) for e in examples]
+        work["the drills"] = fingerprint(said)
     begun = (out / NAME).exists()
     finished = begun and read_card(out) and any(out.glob("*.safetensors"))
     outputs = () if finished else OUTPUTS if begun else (*OUTPUTS, CHECKPOINT)

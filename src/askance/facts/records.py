@@ -56,9 +56,6 @@ class Facts:
     def group(self, name: str) -> Group | None:
         return next((group for group in self.groups if group.name == name), None)
 
-    def without(self, names: set[str]) -> Self:
-        return replace(self, groups=tuple(g for g in self.groups if g.name not in names))
-
     def mirror(self) -> Self:
         def turned(thing: Thing) -> Thing:
             return replace(thing, box=flipped(thing.box))

@@ -14,6 +14,7 @@ from askance.inputs.tables import Row, folder_of, read_table
 
 BEYOND_LIMIT = "beyond --limit"
 NO_IMAGE = "about no image"
+DRILLS = "drills.jsonl"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from askance.errors import UserError
 from askance.inputs.anchors import DIGEST, Anchors
-from askance.inputs.rows import run_files
+from askance.inputs.rows import DRILLS, run_files
 from askance.inputs.tables import read_table
 
 
@@ -28,7 +28,7 @@ class Item:
 def read_items(run: Path, drills: bool = False) -> list[Item]:
     """By id, which is a shuffle: no round or model shows, and the raters' rows overlap."""
     files = [*run_files(run), *run_files(run, "test.jsonl")] or list(run.glob("questions.jsonl"))
-    files += run_files(run, "drills.jsonl") if drills else []
+    files += run_files(run, DRILLS) if drills else []
     rows = {}
     for file in files:
         for where, row in read_table(file, ()):

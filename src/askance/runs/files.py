@@ -8,16 +8,17 @@ from typing import Any
 
 from askance import disk
 from askance.images.views import Box, View
+from askance.inputs.anchors import DIGEST
 from askance.inputs.pairs import Pair
 from askance.inputs.reviews import row_id
+from askance.inputs.rows import DRILLS
 from askance.programs.steps import PROGRAM
 from askance.recipes.records import Asked, Candidate
 from askance.runs.asking import Results
 from askance.seeds import fingerprint
 
-DRILLS = "drills.jsonl"
 NAMES = ("questions.jsonl", "rejected.jsonl", "test.jsonl", "facts.jsonl", DRILLS)
-MIRRORS, MIRROR_OF = "mirrored", "mirror_of"
+MIRRORS, MIRROR_OF = "drill-images", "mirror_of"
 MIRROR_SIDE = 1024
 
 
@@ -26,7 +27,7 @@ def stamp(out: Path, number: int, results: Results) -> str:
     files = sorted(file for name in NAMES for file in out.glob(f"round-{number}/{name}"))
     states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     paths = [str(view.path) for view in results.views]
-    return fingerprint(NAMES, results.key, paths, states, (out / MIRRORS).exists())
+    return fingerprint(NAMES, results.key, paths, states)
 
 
 def write_round(out: Path, number: int, results: Results) -> None:
@@ -54,7 +55,7 @@ def write_drills(out: Path, number: int, drills: Iterable[Pair]) -> dict[str, in
         view, said = drill.view, {"question": drill.question, "answer": drill.answer, **drill.row}
         if view.mirrored:
             return {"image": f"../{_saved(view, out)}", **said, MIRROR_OF: view.digest}
-        return {"image": str(view.path), **said, "image_digest": view.digest}
+        return {"image": str(view.path), **said, DIGEST: view.digest}
 
     disk.write_rows(out / f"round-{number}" / DRILLS, map(row, drills))
     return dict(sources.most_common())

@@ -1,17 +1,19 @@
 """The lessons of a finished run, from its files as review or edits by hand have left them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from askance.errors import UnreadableImage, UserError
 from askance.images.views import View
-from askance.inputs.anchors import DIGEST
-from askance.inputs.pairs import Pair, read_rows, sound
+from askance.inputs.anchors import DIGEST, Anchors
+from askance.inputs.benchmarks import fields
+from askance.inputs.pairs import Pair
 from askance.inputs.reviews import Reviews, row_id
-from askance.inputs.rows import run_files
+from askance.inputs.rows import DRILLS, run_files
 from askance.inputs.summaries import read_summary
 from askance.inputs.tables import read_table
 from askance.progress import say
@@ -20,8 +22,9 @@ from askance.recipes.recipe import BY_GROUNDING
 from askance.recipes.records import Asked
 from askance.recipes.select import COMMON, OVER_QUOTA
 from askance.results import Summary
-from askance.runs.files import DRILLS, MIRROR_OF
+from askance.runs.files import MIRROR_OF
 from askance.runs.findings import read_findings
+from askance.runs.reviewed import amended, doubts_of
 from askance.runs.store import NAME, Store
 from askance.settings import Settings
 from askance.training.curriculum import Lesson
@@ -42,6 +45,11 @@ def as_taught(source: Path, settings: Settings) -> Settings:
     """With a run's own formats and prompts, unless the user names others."""
     own = _settings_of(source) if has_drills(source) else {}
     unset = ({"formats", "prompts"} & set(own)) - settings.model_fields_set
+    if "prompts" in unset and own["prompts"] and not Path(own["prompts"]).is_dir():
+        raise UserError(
+            f"{source} was made with the prompts in {own['prompts']}, which is not here. "
+            "Name their folder as `prompts` in a --config file."
+        )
     return settings.model_copy(update={name: own[name] for name in unset})
 
 
@@ -58,12 +66,13 @@ def examples_from(
         rows[round_of.get(pair.row.get("id"))].append(pair)
     if added := rows[None]:
         say(f"{len(added)} rows get no drills: they were added to {source} by hand.")
+    known, reviews, examples = {pair.view.digest: pair.view for pair in pairs}, Reviews(source), []
     with closing(Store(source)) as store:
-        drills = {file: _drills(file, rows[file], store, settings, prompts) for file in files}
-        images = {drill.view.digest for some in drills.values() for drill in some}
-        doubts = _doubts(source, pairs, images, store)
-    lessons = (Lesson(rows[file], upheld(drills[file], rows[file], doubts)) for file in files)
-    examples = [one for lesson in lessons for one in lesson.examples(settings.formats, prompts)]
+        drills = {file: _drills(file, known, store, settings, prompts) for file in files}
+        doubts = _doubts(source, pairs, [*chain(*drills.values())], store, reviews)
+    for file in files:
+        standing = upheld([*amended(drills[file], reviews)], rows[file], doubts)
+        examples += Lesson(rows[file], standing).examples(settings.formats, prompts)
     return examples + to_examples(added, settings.formats, prompts)
 
 
@@ -77,31 +86,40 @@ def _table(file: Path) -> Iterator[dict[str, Any]]:
 
 
 def _drills(
-    questions: Path, rows: Sequence[Pair], store: Store, settings: Settings, prompts: Prompts
+    questions: Path, known: Mapping[str, View], store: Store, settings: Settings, prompts: Prompts
 ) -> list[Pair]:
-    """Those of the round that has this file of `questions`."""
-    file, views = questions.with_name(DRILLS), {row.view.digest: row.view for row in rows}
+    """Those of the round that has this file of `questions`. The `known` images have rows."""
+    file = questions.with_name(DRILLS)
     if store.format == 1 and not file.exists():
-        return _never_written(questions.parent, views, store, prompts)
-    if not any(_table(file)):
-        return []
-    read = read_rows(file, file.parent, None, settings.image_root)
-    drills = sound(read) if any(isinstance(one, Pair) for one in read) else []
-    if not settings.limit:
-        views |= {d.view.digest: d.view for d in drills if MIRROR_OF not in d.row}
+        return _never_written(questions.parent, known, store, prompts)
+    rows = list(_table(file))
+    if not all(row.get(MIRROR_OF) or (row.get(DIGEST) and row.get("image")) for row in rows):
+        raise UserError(f"{file} has a row that askance did not write. Move it to {questions}.")
+    views = dict(known) if settings.limit else _located(rows, file, settings.image_root) | {**known}
     # The saved mirror is for people and other tools. The original has more pixels, and is cached.
     return [
-        replace(drill, view=view.mirror()) if MIRROR_OF in drill.row else drill
-        for drill in drills
-        if (view := views.get(drill.row.get(MIRROR_OF) or drill.view.digest))
+        Pair(view.mirror() if MIRROR_OF in row else view, row=row, **fields(row))
+        for row in rows
+        if (view := views.get(row.get(MIRROR_OF) or row[DIGEST]))
     ]
 
 
+def _located(rows: Sequence[dict[str, Any]], file: Path, root: str | None) -> dict[str, View]:
+    named = {row[DIGEST]: (file.parent / row["image"], row) for row in rows if DIGEST in row}
+    anchors, views = Anchors(named.values(), file.parent, root), {}
+    for digest, (path, _) in named.items():
+        with suppress(UnreadableImage):
+            views[digest] = View(anchors.image(path, digest), digest)
+    if gone := len(named) - len(views):
+        say(f"Leaving out the drills of {gone} images that are gone or changed: {file}.", "yellow")
+    return views
+
+
 def _never_written(
-    folder: Path, views: dict[str, View], store: Store, prompts: Prompts
+    folder: Path, views: Mapping[str, View], store: Store, prompts: Prompts
 ) -> list[Pair]:
     """Format 1 has no file of drills."""
-    number, seed = int(folder.name.removeprefix("round-")), _settings_of(folder.parent).get("seed")
+    number, seed = _number(folder), _settings_of(folder.parent).get("seed")
     drills = []
     for digest, view in views.items():
         for stored in store.findings_of(digest, number)[-1:]:
@@ -111,25 +129,28 @@ def _never_written(
     return drills
 
 
-def _doubts(run: Path, rows: Sequence[Pair], images: set[str], store: Store) -> Doubts:
+def _doubts(
+    run: Path, rows: Sequence[Pair], drills: Sequence[Pair], store: Store, reviews: Reviews
+) -> Doubts:
     """A row that was kept and no longer stands was dropped or corrected, in review or by hand."""
-    doubts, reviews, rounds = defaultdict(list), Reviews(run), len(run_files(run))
     standing = {(row.view.digest, row.question, row.answer) for row in rows}
-    gone = {}
-    for digest in images:
+    gone, rounds = {}, _number(run_files(run)[-1].parent)
+    for digest in {drill.view.digest for drill in drills}:
         for stored in store.findings_of(digest, rounds):
             for row in read_findings(stored, store).candidates:
                 if not (row.reason or (digest, row.question, row.answer) in standing):
-                    gone[row_id(digest, row.question)] = digest, row.question
+                    gone[row_id(digest, row.question)] = digest, row
     for file in run_files(run, "rejected.jsonl") if gone else ():
         for rejected in _table(file):
             if rejected.get("reason") in (COMMON, OVER_QUOTA):  # After it was stored.
                 gone.pop(str(rejected.get("id")), None)
-    for digest, question in gone.values():
-        doubts[digest].append(question)
-    for file in run_files(run, DRILLS) if reviews.by_row else ():
-        for drill in _table(file):
-            said = str(drill.get("question")), str(drill.get("answer"))
-            if reviews.amend(drill.get("id"), *said) != said:
-                doubts[str(drill.get(MIRROR_OF) or drill.get(DIGEST))].append(said[0])
+    doubts: dict[str, list[str]] = defaultdict(list)
+    for digest, row in gone.values():
+        doubts[digest] += [row.question, *(row.program.names if row.program else ())]
+    for drill in drills:
+        doubts[drill.view.digest] += doubts_of(drill, reviews)
     return doubts
+
+
+def _number(round: Path) -> int:
+    return int(round.name.removeprefix("round-"))

@@ -22,7 +22,7 @@ MOST = {"side": 3, "order": 4, "height": 3}
 """For each image, by skill."""
 CAPTION = "caption"
 Doubts = Mapping[str, Sequence[str]]
-"""By image, the questions that someone has dropped or corrected."""
+"""By image, the questions that someone has dropped or corrected, and their things' names."""
 
 
 def drills_of(asked: Asked, seed: int, round: int, prompts: Prompts) -> list[Pair]:
@@ -31,20 +31,25 @@ def drills_of(asked: Asked, seed: int, round: int, prompts: Prompts) -> list[Pai
     drills = [*_computed(asked, random), *_proposed(asked)]
     if asked.scene.caption and asked.kept:
         # M0's own sentences, so that short answers do not become the only way the model talks.
-        question = prompts.fill("look-caption")
-        drills.append(_drill(asked.view, question, asked.scene.caption, CAPTION, ()))
+        question, caption = prompts.fill("look-caption"), asked.scene.caption
+        drills.append(_drill(asked.view, question, caption, CAPTION, _named(asked, caption)))
     rows = {row_id(asked.view.digest, row.question) for row in asked.kept}
     return [drill for id, drill in {d.row["id"]: d for d in drills}.items() if id not in rows]
 
 
-def upheld(drills: Iterable[Pair], rows: Iterable[Pair], doubts: Doubts) -> list[Pair]:
+def upheld(drills: Sequence[Pair], rows: Sequence[Pair], doubts: Doubts) -> list[Pair]:
     """So that what was dropped is not taught after all, in a drill's words. An image with doubts
-    and no row left loses them all."""
+    and no row left loses them all, and a mirror goes with its original."""
     standing = {row.view.digest for row in rows}
+    answers = {(pair.view.key, pair.question): pair.answer for pair in (*drills, *rows)}
 
     def stands(drill: Pair) -> bool:
-        doubted = doubts.get(drill.view.digest)
-        if not doubted or drill.row.get("corrected"):
+        if drill.row.get("corrected"):
+            return True
+        original = drill.view.mirror().key, drill.question
+        if drill.view.mirrored and answers.get(original, drill.answer) == drill.answer:
+            return False
+        if not (doubted := doubts.get(drill.view.digest)):
             return True
         things = drill.row.get("things") or ()
         named = any(mentions(question, name) for question in doubted for name in things)
@@ -100,8 +105,11 @@ def _mirrored(asked: Asked, program: Program, question: str, answer: str) -> Ite
 
 def _proposed(asked: Asked) -> Iterator[Pair]:
     """Proposals that were answered, and then rewritten."""
-    names = [group.name for group in asked.scene.measured.groups]
     for row in asked.candidates:
         if row.proposal_answer:
-            things = (name for name in names if mentions(row.proposal, name))
+            things = _named(asked, row.proposal)
             yield _drill(asked.view, row.proposal, row.proposal_answer, "proposal", things)
+
+
+def _named(asked: Asked, text: str) -> list[str]:
+    return [group.name for group in asked.scene.measured.groups if mentions(text, group.name)]
