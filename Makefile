@@ -7,7 +7,8 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/python examples/demo_photos.py demo/images
 	$(BIN)/python benchmarks/shelves.py demo/images --count 5
-	$(BIN)/askance evolve demo/images --boxes demo/images/boxes.json --complete all --rounds 2 --out demo/run
+	$(BIN)/askance evolve demo/images --boxes demo/images/boxes.json --complete all \
+		--held-out 0.3 --rounds 2 --out demo/run
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
