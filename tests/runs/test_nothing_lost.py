@@ -139,13 +139,16 @@ def test_rows_follow_their_pictures_through_a_swap_and_a_move(few, run, small, t
     askance.check(run, few.with_name("checked"), **small)
     names = "run", "run/round-1/questions.jsonl", "checked/checked.jsonl"
     before = [taught_by(few.parent / name, tmp_path) for name in names]
+    drilled = (askance.export(run, tmp_path / "before", format="llava") / "train.json").read_text()
     swap(few / "000.png", few / "001.png")
     swap(few / "002.png", few / "003.png")
     for home in (few.parent, tmp_path / "moved"):
         few.parent.rename(home)
         assert [taught_by(home / name, tmp_path) for name in names] == before
         assert all(identify(i.path()).digest == i.digest for i in read_items(home / "run"))
-    out = askance.export(home / "run", tmp_path / "out", format="llava")
+    out = askance.export(home / "run", tmp_path / "after", format="llava")
+    assert (out / "train.json").read_text() == drilled and "-mirrored" in drilled
+    out = askance.export(home / "run", tmp_path / "out", format="llava", drills=False)
     exported = json.loads((out / "train.json").read_text())
     said = [row["conversations"][0]["value"].split("\n")[1] for row in exported]
     assert {(Path(r["image"]).stem, q) for r, q in zip(exported, said, strict=True)} == before[0]
