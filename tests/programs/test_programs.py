@@ -21,6 +21,7 @@ from askance.programs.skills import SKILLS
 from askance.programs.steps import (
     PROGRAM,
     Among,
+    Beside,
     Coloured,
     Find,
     InRow,
@@ -113,6 +114,16 @@ def truth(program, facts):
                 return list(facts.group(name).things)
             case Among(things):
                 return [one(each) for each in things]
+            case Beside(way, anchor):
+                at = int(way in ("left", "right"))
+                own = one(anchor)
+                lane = [
+                    t
+                    for t in facts.things
+                    if t.box[at] < own.box[at + 2] and own.box[at] < t.box[at + 2]
+                    if far(t, way) > far(own, way)
+                ]
+                return [min(lane, key=lambda t: far(t, way))]
             case Coloured(of, colour):
                 return [t for t in every(of) if t.colour == colour]
             case Related(of, way, anchor):
@@ -159,6 +170,8 @@ def truth(program, facts):
         case ("between", _):
             best = min(steps, key=lambda step: sum(apart(one(step), t) for t in things))
             return label(best) if way else yes(best == steps[0])
+        case ("neighbour", _):
+            return a.name
         case ("same", _):
             return ("different", "same")[a.colour == b.colour] if way else yes(a.colour == b.colour)
     return yes(a.colour == way) if way and " or " not in way else a.colour
@@ -255,9 +268,53 @@ def test_reasons(question, reason):
         evaluate(parse(question), TABLE)
 
 
+WORKTOP = (
+    group("jar", (0.1, 0.5, "green"), half=0.05),
+    group("cup", (0.25, 0.5, "red"), half=0.05),
+    group("kettle", (0.4, 0.5, "white"), half=0.06),
+    group("bowl", (0.9, 0.5, "white"), half=0.05),
+    group("table", (0.5, 0.5, "brown"), half=0.49),
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "depth"),
+    [
+        ("What colour is the thing to the left of the kettle?", "red", 3),
+        ("Is the object immediately to the right of the jar red or blue?", "red", 3),
+        ("Which item is directly left of the cup?", "jar", 2),
+        ("Is the thing that is right of the cup the same color as the bowl?", "yes", 4),
+    ],
+)
+def test_a_thing_is_found_by_its_neighbour_alone(question, answer, depth):
+    result = evaluate(parse(question), Facts(WORKTOP))
+    assert (result.answer, result.depth) == (answer, depth)
+
+
+@pytest.mark.parametrize(
+    ("question", "more"),
+    [
+        ("What is directly to the right of the kettle?", ()),  # The gap has room for anything.
+        ("What is directly above the kettle?", ()),
+        ("What is to the left of the kettle?", (group("egg", (0.3, 0.55, ""), half=0.02),)),
+    ],
+)
+def test_a_neighbour_must_leave_no_doubt(question, more):
+    with pytest.raises(NoAnswer, match="not measured"):
+        evaluate(parse(question), Facts((*WORKTOP, *more)))
+
+
+def test_deepening_hides_a_thing_behind_its_neighbour():
+    facts = Facts(WORKTOP)
+    deeper = list(deepen(parse("What color is the cup?"), facts, Random(0)))
+    assert {name for program in deeper for name in program.names} == {"jar", "kettle"}
+    assert {evaluate(program, facts).answer for program in deeper} == {"red"}
+
+
 @pytest.mark.parametrize(
     "question",
     [
+        "Is the cup directly above the plate?",
         "What is the man holding?",
         "Is the dog facing left?",
         "Is the cup on the man's left?",

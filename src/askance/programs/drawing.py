@@ -41,7 +41,7 @@ def draw(
 
 
 def deepen(program: Program, facts: Facts, random: Random) -> Iterator[Program]:
-    """Programs with one more step, which still name all that this one does."""
+    """Programs with one more step, which are still about all that this one is."""
     skill = SKILLS.get(program.skill)
     if not skill or not (form := skill.form(program)):
         return

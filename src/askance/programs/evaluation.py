@@ -10,6 +10,7 @@ from askance.programs.scene import NO_PROGRAM, NOT_NEEDED, TOO_CLOSE, NoAnswer, 
 from askance.programs.skills import SKILLS
 from askance.programs.steps import (
     Among,
+    Beside,
     Coloured,
     Find,
     InRow,
@@ -57,7 +58,7 @@ def well_typed(program: Program) -> bool:
         return False
     steps = list(walk(*program.things))
     if skill.of_sets and any(
-        isinstance(thing, Ranked | Nearest) or isinstance(source(thing), Among)
+        isinstance(thing, Ranked | Nearest) or not isinstance(source(thing), Find)
         for thing in program.things
     ):
         return False
@@ -70,6 +71,8 @@ def _sound(step: Step) -> bool:
             return bool(step.name.strip())
         case Among():
             return 2 <= len(step.things) <= 3
+        case Beside():
+            return step.way in AXES and step.way not in SIZE
         case Coloured() if not colour_named(step.colour):
             return False
         case Ranked() if step.way not in AXES or step.nth < 1:
@@ -78,7 +81,7 @@ def _sound(step: Step) -> bool:
             return False
         case InRow() if not step.row or isinstance(source(step), Among):
             return False
-    return not isinstance(step.of, Ranked | Nearest)
+    return not isinstance(step.of, Ranked | Nearest | Beside)
 
 
 def _needed(step: Step, program: Program, scene: Scene, answer: str) -> bool:

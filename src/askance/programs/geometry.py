@@ -1,8 +1,10 @@
 """Margins of spatial claims: 1 is clear, and below 0 the opposite holds."""
 
+from collections.abc import Iterable
 from math import hypot, log, sqrt
 
 from askance.facts.records import Thing
+from askance.images.views import area, shared
 
 ACROSS, UPRIGHT, SIZE = ("left", "right"), ("top", "bottom"), ("large", "small")
 AXES = {way: axis for axis in (ACROSS, UPRIGHT, SIZE) for way in axis}
@@ -60,6 +62,36 @@ def between(thing: Thing, one: Thing, other: Thing, aspect: float) -> float:
     if inside < 0:
         return 0.0 if 0 < on_line.real < 1 else inside
     return min(inside, max(0.0, 2 - abs(on_line.imag) / 0.15))
+
+
+def neighbour(anchor: Thing, way: str, things: Iterable[Thing]) -> Thing | None:
+    """The next thing that way. No scene is known whole, so it must leave no room for another:
+    it covers half of the anchor's side, and neither of the two would fit in the gap."""
+    at = int(way in UPRIGHT)
+
+    def extent(thing: Thing, axis: int) -> float:
+        return thing.box[axis + 2] - thing.box[axis]
+
+    def abreast(thing: Thing) -> float:
+        start, end = max(thing.box[1 - at], anchor.box[1 - at]), 3 - at
+        return min(thing.box[end], anchor.box[end]) - start
+
+    def ahead(thing: Thing) -> float:
+        return position(thing, way) - position(anchor, way)
+
+    def gap(thing: Thing) -> float:
+        return ahead(thing) - (extent(thing, at) + extent(anchor, at)) / 2
+
+    # The table or the shelf that the anchor stands on is not beside it.
+    around = (t for t in things if shared(t.box, anchor.box) < 0.8 * area(anchor.box))
+    lane = sorted((t for t in around if t.sized and abreast(t) > 0 and ahead(t) > 0), key=gap)
+    if not lane:
+        return None
+    first, *rivals = lane
+    if any(gap(rival) < gap(first) + extent(first, at) / 2 for rival in rivals):
+        return None
+    close = gap(first) < min(extent(first, at), extent(anchor, at))
+    return first if close and abreast(first) >= extent(anchor, 1 - at) / 2 else None
 
 
 def rows(things: list[Thing]) -> list[list[Thing]]:

@@ -7,6 +7,7 @@ from askance.programs.steps import PROGRAM, Find, Program, Ranked, Related
 _STEPS = """A program has a skill, its things in the order A, B, C, D, and a way. A thing is a step:
 find: everything of one name, in the singular
 among: two or three things that another step chooses from
+beside: the thing, of whatever name, that is next to an anchor on one side
 coloured: those of one colour
 related: those that lie one way from an anchor, or without an anchor in that half of the picture
 in_row: those in one row, where 1 is the top row and -1 the bottom row

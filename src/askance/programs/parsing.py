@@ -13,6 +13,7 @@ from askance.programs.skills import SKILLS
 from askance.programs.skills.skill import SLOT, Form
 from askance.programs.steps import (
     Among,
+    Beside,
     Coloured,
     Find,
     InRow,
@@ -63,6 +64,8 @@ _REWRITES = [
         (rf"\bleft-or-right of {_FRAME}", "left-or-right"),
         (r"^does (.+?) (?:sit|stand|lie) left-or-right\b", r"is \1 left-or-right"),
         (r"\bon-(?:top|bottom) or (?:the |on-)?(?:top|bottom)(?: half)?", "top-or-bottom"),
+        (r"\b(?:immediately|just) (?=on-|left of|right of|above|below|beneath|under)", "directly "),
+        (r"\bdirectly (?:beneath|under(?:neath)?)\b", "directly below"),
         (r"\bbelow or above\b", "above or below"),
         (r"\bon-(left|right) of\b", r"\1 of"),
         (r"\b(?:further|more) (?:on-)?(left|right)\b", r"further \1"),
@@ -80,6 +83,7 @@ _NO_NAME |= word_set(
     things object objects item items something anything anyone someone anywhere nearby still now
     again really dark bright pale fewer several multiple times"""
 )
+_ANY = word_set("thing object item")
 _NOUNS = word_set("building painting ceiling railing awning clothing dressing frosting butterfly")
 _STATES = word_set("asleep awake alive alone open shut empty full lit broken hidden upright")
 _LIGHTS = word_set("traffic street stop tail head brake ceiling wall night")
@@ -182,6 +186,8 @@ class _Reader:
         if letter in "xy":
             colour = colour_named(" ".join(words))
             return (colour, 2 * len(words)) if colour else None  # "Light" may end a name.
+        if style == "where":
+            return self.phrase(("thing", *words), False)
         many = style == "s"
         if words[0] in _ARTICLES[style]:
             return self.phrase(words[1:], many)
@@ -201,6 +207,12 @@ class _Reader:
             yield Find(self.known[text]), -2
         elif text == "one" and self.among:
             yield self.among, 0
+        elif words[0] in _ANY and not (many or short):
+            where = re.sub("^((that|which) is )?(directly )?", "", " ".join(words[1:]))
+            for relation, way in _RELATIONS.items():
+                if anchor := self._anchor(where, relation):
+                    yield Beside(way, anchor[0]), anchor[1]
+            return
         elif (colour := colour_named(words[0])) and words[1:] and singular(text) not in _NO_COLOUR:
             if inner := self.phrase(words[1:], many, True):
                 yield Coloured(inner[0], colour), inner[1]

@@ -3,6 +3,7 @@
 from askance.english.words import PAIRS, indefinite, inflector, plural
 from askance.programs.steps import (
     Among,
+    Beside,
     Coloured,
     Find,
     InRow,
@@ -23,11 +24,14 @@ MOST |= {"large": "largest", "small": "smallest"}
 
 
 def phrase(step: Step, style: str = "", clause: bool = False) -> str:
-    """The styles: "the red cup", `an` "a red cup", `s` "red cups", `are` "red cups are there".
+    """The styles: "the red cup", `an` "a red cup", `s` "red cups", `are` "red cups are there",
+    and of an unnamed thing, `where` "directly above the cup".
 
     `clause` says "that is" before a relation, which might else be taken for the one asked about.
     """
     noun, after = _parts(step, style in ("s", "are"), clause)
+    if style == "where":
+        return after.lstrip()
     if style == "are":
         return f"{noun} are{after or ' there'}"
     if style == "an":
@@ -51,9 +55,11 @@ def _parts(step: Step, many: bool, clause: bool) -> tuple[str, str]:
         return plural(noun) if many else noun, ""
     if isinstance(step, Among):
         return "one", ""
+    that = "" if not clause else " that are" if many else " that is"
+    if isinstance(step, Beside):
+        return "thing", f"{that} directly {RELATIONS[step.way]} {phrase(step.anchor)}"
     noun, after = _parts(step.of, many, clause)
     two = isinstance(start := source(step), Among) and len(start.things) == 2
-    that = "" if not clause else " that are" if many else " that is"
     match step:
         case Coloured():
             return f"{step.colour} {noun}", after

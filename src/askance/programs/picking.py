@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from random import Random
 
 from askance.facts.records import Facts, Group, Thing
-from askance.programs.geometry import AXES, SIZE, UPRIGHT, rows
+from askance.programs.geometry import AXES, SIZE, UPRIGHT, neighbour, rows
 from askance.programs.steps import (
     Among,
+    Beside,
     Coloured,
     Direction,
     Find,
@@ -42,6 +43,11 @@ class Picker:
     """What would hint at the answer in a description: ways, "colour" or "near"."""
     taken: set[str] = field(default_factory=set)
 
+    @property
+    def _of_looks(self) -> bool:
+        """Only then is a thing named by its neighbour, whose place is much the same as its own."""
+        return "colour" in self.telling or SIZE[0] in self.telling
+
     def pick[T](self, options: list[T]) -> T:
         if not options:
             raise NothingToPick
@@ -59,7 +65,10 @@ class Picker:
 
     def things(self, count: int, among: bool) -> tuple[Step, ...]:
         things: list[Step] = []
-        for _ in range(count):
+        outlined = any(thing.sized for thing in self.facts.things)
+        if among and self.chain and outlined and self._of_looks and self.random.random() < 0.5:
+            things.append(self.beside())
+        while len(things) < count:
             group = self.group([group for group in self.facts.groups if group.things])
             several = len(group.things) > 1
             things.append(self.described(Find(group.name)) if several else Find(group.name))
@@ -72,10 +81,35 @@ class Picker:
         return tuple(things)
 
     def hidden(self, thing: Step) -> Step:
-        """A description of this thing or of a rival, with both named as candidates."""
+        """This thing by its neighbour alone. Or else it or a rival, with both as candidates."""
+        if isinstance(thing, Find) and self._of_looks and (sides := self._sides(thing.name)):
+            anchor, way = self.random.choice(sides)
+            self.taken.add(anchor)
+            return Beside(way, Find(anchor))
         things = [thing, *(self.single() for _ in range(self.random.choice((1, 1, 1, 2))))]
         self.random.shuffle(things)
         return self.described(Among(tuple(things)))
+
+    def beside(self) -> Beside:
+        group = self.group([g for g in self.facts.groups if g.things and g.things[0].sized])
+        anchor: Step = Find(group.name)
+        if group.things[1:]:
+            colour = self.random.choice(group.things).colour
+            by_rank = Ranked(anchor, self.pick([*DIRECTIONS]), self.random.choice((1, 1, 2)))
+            anchor = self.pick([by_rank, Coloured(anchor, colour)][: 1 + bool(colour)])
+        return Beside(self.random.choice(DIRECTIONS), anchor)
+
+    def _sides(self, name: str) -> list[tuple[str, Direction]]:
+        """The single things that it is next to, and on which side of them."""
+        things = self.facts.things
+        singles = (g.things[0] for g in self.facts.groups if len(g.things) == 1)
+        return [
+            (anchor.name, way)
+            for anchor in singles
+            if anchor.sized and anchor.name not in (*self.taken, *FRAMES)
+            for way in DIRECTIONS
+            if (found := neighbour(anchor, way, things)) and found.name == name
+        ]
 
     def described(self, start: Find | Among) -> Step:
         kind = self.pick([k for k in ("rank", "rank", "near", "other") if k not in self.telling])

@@ -9,6 +9,7 @@ from askance.facts.records import SURE, Facts, Group, Thing
 from askance.programs import geometry
 from askance.programs.steps import (
     Among,
+    Beside,
     Coloured,
     Find,
     InRow,
@@ -142,7 +143,7 @@ class Scene:
         """How many the step gives of the things of that name."""
         if self.group(name).there <= 0:
             self.there(name)
-            while not isinstance(step, Find | Among):  # Its anchors are still premises.
+            while isinstance(step, Narrowing):  # Its anchors are still premises.
                 if isinstance(step, Related) and step.anchor:
                     self.one(step.anchor)
                 self.narrowed[step], step = ([], []), step.of
@@ -159,6 +160,8 @@ class Scene:
             return self.each(step.things)
         if isinstance(step, Find):
             return self._find(self.group(step.name))
+        if isinstance(step, Beside):
+            return self._beside(step)
         given = self.all(step.of)
         kept = self.supposed[step] if step in self.supposed else self._narrow(step, given)
         self.narrowed[step] = given, kept
@@ -173,6 +176,19 @@ class Scene:
         for at, thing in enumerate(group.things, 1):
             self.labels[thing] = f"{group.name} {at}" if group.things[1:] else group.name
         return list(group.things)
+
+    def _beside(self, step: Beside) -> list[Thing]:
+        anchor = self.place(self.one(step.anchor), "large")
+        groups = (group for group in self.facts.groups if group.there > 0)
+        others = [thing for group in groups for thing in group.things if thing != anchor]
+        if not (found := geometry.neighbour(anchor, step.way, others)):
+            raise NoAnswer(NOT_MEASURED)
+        self._find(self.group(found.name))
+        self.lies(found, step.way, anchor)
+        kept = self.supposed.get(step, [found])
+        self.labels.setdefault(kept[0], kept[0].name)
+        self.narrowed[step] = others, kept
+        return kept
 
     def _narrow(self, step: Narrowing, things: list[Thing]) -> list[Thing]:
         if not things:

@@ -27,6 +27,15 @@ class Among:
 
 
 @dataclass(frozen=True)
+class Beside:
+    """The thing, of whatever name, that is next to the anchor on that side."""
+
+    way: Direction
+    anchor: "Step"
+    step: Literal["beside"] = "beside"
+
+
+@dataclass(frozen=True)
 class Coloured:
     of: "Step"
     colour: str
@@ -72,7 +81,8 @@ class Nearest:
 
 
 Narrowing = Coloured | Related | InRow | Ranked | Nearest
-Step = Find | Among | Narrowing
+Source = Find | Among | Beside
+Step = Source | Narrowing
 
 
 def walk(*steps: Step) -> Iterator[Step]:
@@ -80,14 +90,14 @@ def walk(*steps: Step) -> Iterator[Step]:
         yield step
         if isinstance(step, Among):
             yield from walk(*step.things)
-        elif not isinstance(step, Find):
+        elif isinstance(step, Narrowing):
             yield from walk(step.of)
-        if isinstance(step, Related | Nearest) and step.anchor:
+        if isinstance(step, Related | Nearest | Beside) and step.anchor:
             yield from walk(step.anchor)
 
 
-def source(step: Step) -> Find | Among:
-    return step if isinstance(step, Find | Among) else source(step.of)
+def source(step: Step) -> Source:
+    return step if isinstance(step, Source) else source(step.of)
 
 
 @dataclass(frozen=True)
@@ -105,6 +115,11 @@ class Program:
     @property
     def is_chain(self) -> bool:
         return any(not isinstance(thing, Find | Among) for thing in self.things)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is about a thing that it does not name, and so needs the whole scene."""
+        return any(isinstance(step, Beside) for step in walk(*self.things))
 
 
 PROGRAM = TypeAdapter(Program)

@@ -7,7 +7,7 @@ from askance.programs.phrases import phrase
 from askance.programs.scene import NO_PROGRAM, NoAnswer
 from askance.programs.skills import SKILLS
 from askance.programs.skills.skill import SLOT
-from askance.programs.steps import Among, Nearest, Program, Ranked, Related, walk
+from askance.programs.steps import Among, Beside, Nearest, Program, Ranked, Related, walk
 
 _MOST_WORDS = 25
 
@@ -36,7 +36,7 @@ def word(program: Program, random: Random) -> str:
     if "half of the picture" in text:
         text = text.replace(" in the picture", "").removeprefix("In the picture, ")
     # Left, high, large and close all mean something else within the scene itself.
-    spatial = any(isinstance(step, Related | Ranked | Nearest) for step in steps)
+    spatial = any(isinstance(step, Related | Ranked | Nearest | Beside) for step in steps)
     frame = spatial and "picture" not in text and " one on the " not in text
     if among:
         *first, last = map(phrase, among.things)

@@ -50,7 +50,7 @@ GROUNDED = Recipe(
     banks=False,
     drills=True,
     prompts=("answer", "steer-", "ask", "look-", "probe-", "program-", "rewrite"),
-    revision=5,
+    revision=6,
 )
 PAPER = Recipe(
     stages=paper.PaperStages,

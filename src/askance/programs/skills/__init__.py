@@ -8,6 +8,7 @@ from askance.programs.skills.height import Height
 from askance.programs.skills.larger import Larger
 from askance.programs.skills.more import More
 from askance.programs.skills.nearest import Closest
+from askance.programs.skills.neighbour import Neighbour
 from askance.programs.skills.order import Order
 from askance.programs.skills.presence import Presence
 from askance.programs.skills.same import Same
@@ -21,6 +22,7 @@ SKILLS: dict[str, Skill] = {
     "height": Height(),
     "between": Between(),
     "nearest": Closest(),
+    "neighbour": Neighbour(),
     "extreme": Extreme(),
     "larger": Larger(),
     "count": Count(),

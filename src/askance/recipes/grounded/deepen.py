@@ -20,6 +20,7 @@ WEIGHTS = {
     ("count", True): 3,
     ("larger", True): 1,
     ("presence", True): 2,
+    ("neighbour", True): 3,
     ("extreme", False): 5,
     ("nearest", False): 5,
     ("between", False): 4,

@@ -17,7 +17,7 @@ from askance.programs.parsing import parse
 from askance.programs.wording import word
 from askance.recipes.grounded.deepen import Deepener
 from askance.recipes.grounded.translate import reworded, to_program
-from askance.recipes.grounded.verify import Verifier, agrees, with_result
+from askance.recipes.grounded.verify import Verifier, agrees, is_unsettled, with_result
 from askance.recipes.records import Candidate, Context, Scene, Task, Turn
 from askance.recipes.writing import DIRECTIONS, plain_answer, steering, write_question
 
@@ -90,6 +90,8 @@ class GroundedStages:
         if not has_boxes(self._task.labels):
             found = (facts_of(self._probes, name, 1) for name in new)
             self._brought |= {group.name: group for group in await asyncio.gather(*found)}
+        if program and is_unsettled(program, self._facts):
+            return candidate
         return replace(candidate, program=program)
 
     async def rewrite(self, proposal: Candidate, turn: Turn) -> Candidate:

@@ -42,7 +42,7 @@ class Verifier:
             return candidate.rejected(reason)
         known = [group.name for group in self.labels]
         program = await to_program(asked, known, self.context) if self.medium == "photo" else None
-        if program is None:
+        if program is None or is_unsettled(program, Facts(self.labels, self.probes.aspect)):
             return await self.free(candidate, claim)
         try:
             result = await self._computed(program, granted=bool(claim))
@@ -53,7 +53,7 @@ class Verifier:
 
     async def _computed(self, program: Program, granted: bool) -> Result:
         """Only as much is measured as the program turns out to need."""
-        labelled = [group for group in self.labels if group.name in program.names]
+        labelled = [g for g in self.labels if g.name in program.names or program.is_open]
         names = sorted(program.names - {group.name for group in labelled})
         for extent in Extent:
             found = await asyncio.gather(*(measure(self.probes, n, extent, granted) for n in names))
@@ -127,6 +127,16 @@ class Verifier:
         question = bare_question(candidate.question)
         reply = await self.probes.reply(None if blind else self.probes.view, question)
         return math.exp(reply.log_probability) * agrees(reply.text, candidate.answer, question)
+
+
+def is_unsettled(program: Program, facts: Facts) -> bool:
+    """A question about an unnamed thing is a free one, unless the facts show which is meant."""
+    if program.is_open:
+        try:
+            evaluate(program, facts, strict=False)
+        except NoAnswer:
+            return True
+    return False
 
 
 def with_result(candidate: Candidate, program: Program, result: Result) -> Candidate:
