@@ -1,84 +1,110 @@
-"""Compare a run's models with its base on presence, count and side, and on people's questions.
+"""What training gains: seven skills and presence from COCO's boxes, and people's questions.
 
-Every answer of a kind weighs the same, so a model gains nothing by favouring one. The intervals
-come from resampling the images.
+A gain is a model's score less the higher of chance and the base model held to the options. Every
+answer of a kind weighs the same. The intervals are paired, and come from resampling the images.
 """
 
 import argparse
-import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import coco
+import coco_skills
 import numpy as np
+from coco_skills import SKILLS
 from numpy.typing import NDArray
 
-import askance
 from askance import disk
-from askance.inputs.pairs import read_pairs
+from askance.engines.base import Engine
+from askance.engines.concurrency import run_each
+from askance.engines.embedded.local import Local
+from askance.evaluation.answers import mark, reply_to
+from askance.inputs.pairs import Pair, read_pairs
+from askance.prompts import Prompts
 
-KINDS = ("presence", "count", "side")
 RESAMPLES = 5000
+type Scores = dict[str, NDArray[Any]]
+"""By kind: on the images as they are, and then on each resample."""
 
 
-def balanced(
-    rows: list[dict[str, Any]], scores: NDArray[Any], weights: NDArray[Any], kind: str
-) -> Any:
-    """For each row of `weights`, the mean over the kind's answers of the accuracy on each."""
-    of_kind = np.array([row["kind"] == kind for row in rows])
-    answers = np.array([row["answer"] for row in rows])
-    masks = [of_kind & (answers == answer) for answer in np.unique(answers[of_kind])]
-    with np.errstate(invalid="ignore"):
-        return np.nanmean([weights[:, m] @ scores[m] / weights[:, m].sum(1) for m in masks], axis=0)
+def exam(data: Path, split: str, out: Path, each: int, guards: bool) -> list[Pair]:
+    random, rows = Random(1), []
+    for photo in coco.photos(data, split):
+        rows += coco_skills.questions(photo, random, each)
+        presence = [row for row in coco.true_pairs(photo, random) if row["kind"] == "presence"]
+        rows += [row | {"among": ["yes", "no"]} for row in presence[: 2 * guards]]
+    for file in sorted((data / "human").glob("*.jsonl")) if guards else ():
+        rows += [{**pair.row, "kind": "people's"} for pair in read_pairs(file, out)]
+    disk.write_rows(out / "pairs.jsonl", rows)
+    pairs = read_pairs(out / "pairs.jsonl", out)
+    return [replace(pair, among=tuple(pair.row.get("among", ()))) for pair in pairs]
+
+
+def marks(engine: Engine, pairs: Sequence[Pair], held: bool = False) -> NDArray[Any]:
+    replies = run_each(lambda pair: reply_to(engine, pair, Prompts(), held=held), pairs, 64)
+    return np.array([mark(pair, reply).score for pair, reply in zip(pairs, replies, strict=True)])
+
+
+def scores(pairs: Sequence[Pair], credit: NDArray[Any]) -> Scores:
+    images, image_of = np.unique([pair.view.digest for pair in pairs], return_inverse=True)
+    even = np.full(len(images), 1 / len(images))
+    draws = np.random.default_rng(0).multinomial(len(images), even, RESAMPLES)
+    weights = np.vstack([np.ones(len(images)), draws])[:, image_of]
+    kinds = np.array([pair.row["kind"] for pair in pairs])
+    answers = np.array([pair.among.index(pair.answer) if pair.among else 0 for pair in pairs])
+    found = {}
+    for kind in dict.fromkeys(kinds):
+        masks = [(kinds == kind) & (answers == at) for at in np.unique(answers[kinds == kind])]
+        with np.errstate(invalid="ignore"):
+            each = [weights[:, m] @ credit[m] / weights[:, m].sum(1) for m in masks]
+        found[kind] = np.nanmean(each, axis=0)
+    return found
+
+
+def floor(pairs: Sequence[Pair], base: Scores) -> Scores:
+    """Chance takes the place of a base model that does worse."""
+    chance = {pair.row["kind"]: 1 / len(pair.among) if pair.among else 0 for pair in pairs}
+    return {k: np.full_like(v, chance[k]) if v[0] < chance[k] else v for k, v in base.items()}
+
+
+def report(pairs: Sequence[Pair], before: Scores, after: Scores) -> None:
+    counts = {kind: sum(pair.row["kind"] == kind for pair in pairs) for kind in before}
+    lines = {kind: (before[kind], after[kind]) for kind in (*SKILLS, *before)}
+    lines["mean of seven"] = tuple(np.mean([lines[skill] for skill in SKILLS], axis=0))
+    counts["mean of seven"] = sum(counts[skill] for skill in SKILLS)
+    for kind, (old, new) in lines.items():
+        low, high = 100 * np.percentile((new - old)[1:], [2.5, 97.5])
+        print(
+            f"  {kind:16} {old[0]:.0%} to {new[0]:.0%} on {counts[kind]:4} rows: "
+            f"{100 * (new - old)[0]:+.1f} points ({low:+.1f} to {high:+.1f})",
+            flush=True,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=coco.__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("run", type=Path)
-    parser.add_argument("--models", type=Path, nargs="+", help="by default, the run's own")
+    parser.add_argument("models", type=Path, nargs="+", help="each is compared with the last too")
+    parser.add_argument("--base", default="HuggingFaceTB/SmolVLM-500M-Instruct")
     parser.add_argument("--split", default="test")
+    parser.add_argument("--each", type=int, default=6, help="questions of a skill on one photo")
     parser.add_argument("--out", type=Path, default=Path("results/accuracy"))
-    arguments = parser.parse_args()
+    options = parser.parse_args()
 
-    random = Random(1)
-    photos = coco.photos(arguments.data, arguments.split)
-    rows = [row for photo in photos for row in coco.true_pairs(photo, random)]
-    rows = [row for row in rows if row["answer"] != "4"]  # Too few to weigh as much as the others.
-    if arguments.split == "test":
-        for file in sorted((arguments.data / "human").glob("*.jsonl")):
-            rows += [{**pair.row, "kind": "human"} for pair in read_pairs(file, arguments.out)]
-    disk.write_rows(arguments.out / "pairs.jsonl", rows)
-
-    base = json.loads((arguments.run / "summary.json").read_text())["model"]["name"]
-    models = [base, *(arguments.models or [arguments.run / "model"])]
-    askance.eval_answers(arguments.out / "pairs.jsonl", arguments.out, model=models)
-    marked = map(json.loads, (arguments.out / "answers.jsonl").read_text().splitlines())
-    correct = [[each["correct"] for each in (row, *row["others"])] for row in marked]
-    before, *tuned = np.array(correct, float).T
-    for model, after in zip(models[1:], tuned, strict=True):
-        print(model)
-        compare(rows, before, after)
-
-
-def compare(rows: list[dict[str, Any]], before: NDArray[Any], after: NDArray[Any]) -> None:
-    images, image_of = np.unique([row["image"] for row in rows], return_inverse=True)
-    even = np.full(len(images), 1 / len(images))
-    draws = np.random.default_rng(0).multinomial(len(images), even, RESAMPLES)
-    weights = np.vstack([np.ones(len(images)), draws])[:, image_of]
-    scores = {
-        kind: np.array([balanced(rows, marks, weights, kind) for marks in (before, after)])
-        for kind in KINDS
-    }
-    scores["mean"] = np.mean(list(scores.values()), axis=0)
-    for kind, (old, new) in scores.items():
-        low, high = 100 * np.percentile((new - old)[1:], [2.5, 97.5])
-        count = sum(row["kind"] in (KINDS if kind == "mean" else [kind]) for row in rows)
-        print(
-            f"{kind:9} {old[0]:.1%} to {new[0]:.1%} on {count} rows: "
-            f"{100 * (new - old)[0]:+.1f} points ({low:+.1f} to {high:+.1f})"
-        )
+    pairs = exam(options.data, options.split, options.out, options.each, options.split == "test")
+    local, last = Local(options.base, None), None
+    base = floor(pairs, scores(pairs, marks(local.engine(), pairs, held=True)))
+    for folder in options.models:
+        tuned = scores(pairs, marks(local.engine(folder), pairs))
+        print(f"{folder}, against the base model or chance")
+        report(pairs, base, tuned)
+        if last:
+            print(f"{folder}, against the model before it")
+            report(pairs, last, tuned)
+        last = tuned
 
 
 if __name__ == "__main__":

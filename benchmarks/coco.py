@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from operator import truediv
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -43,6 +44,8 @@ class Photo:
     """Across the image, for those of them that are there once."""
     absent: list[str]
     """Unlabelled here, and the most often labelled alongside what is."""
+    boxes: dict[str, list[list[float]]]
+    """Of the counted categories, as shares of the image's sides."""
 
 
 def photos(data: Path, split: str) -> list[Photo]:
@@ -55,7 +58,8 @@ def photos(data: Path, split: str) -> list[Photo]:
         things = defaultdict(list)
         for thing in entry["objects"]:
             things[thing["category"]].append(thing)
-        least = SMALLEST * entry["width"] * entry["height"]
+        size = entry["width"], entry["height"]
+        least = SMALLEST * size[0] * size[1]
         clear = {
             category: some
             for category, some in things.items()
@@ -74,6 +78,10 @@ def photos(data: Path, split: str) -> list[Photo]:
                     for category, box in boxes.items()
                 },
                 [category for category, _ in usual.most_common(8)],
+                {
+                    category: [list(map(truediv, thing["box"], size * 2)) for thing in some]
+                    for category, some in clear.items()
+                },
             )
         )
     return result

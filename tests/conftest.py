@@ -29,6 +29,12 @@ def device(request):
     return torch.device(request.param)
 
 
+@pytest.fixture(autouse=True)
+def few_collages(monkeypatch):
+    """Or each run would spend most of its time on them."""
+    monkeypatch.setattr("askance.runs.drilling.MOST", 2)
+
+
 @pytest.fixture(scope="session")
 def model_folder(tmp_path_factory):
     return cache(lambda family: tiny.save_model(family, tmp_path_factory.mktemp(family)))

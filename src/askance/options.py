@@ -136,6 +136,13 @@ class AskOptions(Options, total=False):
     names: Annotated[
         Sequence[str], Parameter(help="Your own name for a thing to look for. It may be repeated.")
     ]
+    collages: Annotated[
+        int,
+        Parameter(
+            help="How many collages each round drills on. By default two for each photo, up to "
+            "300. With 0, no skill is tested or drilled on them."
+        ),
+    ]
     held_out: Annotated[
         float,
         Parameter(help="The share of images whose questions become a test set. By default 0.1."),

@@ -20,12 +20,15 @@ class Comparison:
     difference: Estimate
     fell: bool = False
     """Whether the gate's sign-flip test found a loss, as it can where the interval is too wide."""
+    allowance: float = 0.0
+    """The part of a gain that the gate does not count: what lifts a score up to chance, and what
+    was won on rows where the earlier reply could not be read."""
 
     @property
     def verdict(self) -> Literal["better", "worse", "undecided"]:
         if self.difference.high < 0 or self.fell:
             return "worse"
-        return "better" if self.difference.low > 0 else "undecided"
+        return "better" if self.difference.low > self.allowance else "undecided"
 
 
 def overall(comparisons: Mapping[str, Comparison]) -> Literal["better", "worse", "undecided"]:
@@ -114,11 +117,14 @@ class Trained:
     pairs: int
     verdict: Literal["better", "worse", "undecided"]
     comparisons: dict[str, Comparison]
-    """`agreement` with held-out checked answers; accuracy on the `benchmark`, if there is one."""
+    """Accuracy on held-out `collages`, `agreement` with held-out checked answers, and accuracy on
+    the `benchmark`, if there is one."""
     against_base: dict[str, Comparison]
     """The same against M0."""
     seconds: dict[str, float] = field(compare=False)
     """Of `training` and the `gate`, in the invocation that finished them."""
+    skills: dict[str, dict[str, Comparison]] = field(default_factory=dict)
+    """The `comparisons`, by kind of question."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +154,8 @@ class Round:
     samples: list[dict[str, str]]
     drills: dict[str, int] = field(default_factory=dict)
     """Rows in drills.jsonl, by source."""
+    skills: dict[str, float] = field(default_factory=dict)
+    """The share of each that the proposer got right, on collages, before this round's training."""
     trained: Trained | None = None
 
 

@@ -150,6 +150,8 @@ class Settings(Training):
         "harder",
     )
 
+    collages: Annotated[int, Field(ge=0, le=20_000)] | None = None
+    """For each round's drills. By default two for each photo, up to 300."""
     gate: bool = True
     """Whether a round found worse is set aside. It is reported either way."""
 

@@ -187,8 +187,8 @@ def test_rotations_count_once_and_only_if_all_are_right(image, run, tmp_path, ro
     pairs = read_pairs(tmp_path / "a.tsv", tmp_path / "out")
     old, new = ([Marked("", bool(n), True, n) for n in some] for some in ([1, 1, 0, 0, 0], [1] * 5))
     hosts = (SimpleNamespace(name="", marks=marks) for marks in (old, new))
-    with patch.object(gate, "stored_scores", lambda host, *_: host.marks):
-        found = gate.compare_models(*hosts, {"a": pairs}, None, None, None)["a"]
+    with patch.object(gate, "stored_scores", lambda host, *_, **__: host.marks):
+        found = gate.compare_models(*hosts, {"a": pairs}, None, None, None)[0]["a"]
     assert (found.rows, found.before, found.after) == (3, 0, 1)
 
 

@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def asked_about(engine):
 def test_evolve_writes_each_round_and_the_trained_model_proposes_the_next(
     photos, tmp_path, script, small, rows
 ):
-    summary = askance.evolve(photos, tmp_path / "run", rounds=2, **small)
+    summary = askance.evolve(photos, tmp_path / "run", rounds=2, per_image=2, **small)
     first, second = summary.rounds
     assert (summary.images_used, summary.images_held_out, summary.images_asked) == (20, 2, 20)
     assert second.proposed_by == first.trained.model == second.trained.trained_from
@@ -84,6 +85,7 @@ def test_held_out_images_are_never_trained_on(photos, tmp_path, script, small, r
     monkeypatch.setattr(loop, "partial_losses", watched)
     askance.evolve(photos, tmp_path / "run", rounds=2, **small)
     tested = {row["image"] for row in rows(tmp_path / "run/round-1/test.jsonl")}
+    taught = {image for image in taught if "collage-" not in image}
     assert (len(tested), len(taught), tested & taught) == (2, 18, set())
 
 
@@ -112,7 +114,9 @@ def test_results_do_not_depend_on_how_many_images_are_in_flight(
 KILLED = """
 import os, signal, sys, askance, scripted
 from askance.engines.embedded import local
+from askance.runs import drilling
 from askance.runs.store import Store
+drilling.MOST = 2
 local.EmbeddedEngine, add, done = lambda model: scripted.Scripted(), Store.add_findings, []
 def dying(*arguments):
     add(*arguments)
@@ -135,7 +139,7 @@ def test_a_run_killed_after_7_of_20_images_loses_and_repeats_nothing(
     )
     assert killed.returncode == -signal.SIGKILL
     assert askance.ask(photos, tmp_path / "killed", **small).images_asked == 13
-    assert len(asked_about(script.base)) == 13
+    assert len({name for name in asked_about(script.base) if "collage-" not in name}) == 13
     askance.ask(photos, tmp_path / "whole", **small)
     assert outputs(tmp_path / "killed") == outputs(tmp_path / "whole")
 
@@ -159,6 +163,7 @@ def test_a_run_stopped_in_training_asks_nothing_again(photos, tmp_path, script, 
 
 
 def test_added_images_redo_none_and_are_all_trained_on(photos, tmp_path, script, small, rows):
+    small |= {"per_image": 2}
     before = askance.evolve(photos, tmp_path / "run", **small)
     kept = rows(tmp_path / "run/round-2/questions.jsonl")
     added = tiny.save_images(photos, 3, start=20)
@@ -359,3 +364,31 @@ def test_after_training_diverges_a_lower_rate_resumes_the_run(photos, tmp_path, 
         askance.evolve(photos, tmp_path / "run", learning_rate=1e37, **options)
     summary = askance.evolve(photos, tmp_path / "run", learning_rate=1e-4, **options)
     assert summary.images_asked == 0 and summary.best.name == "round-1/model"
+
+
+def test_later_rounds_ask_what_is_new_until_the_folder_is_exhausted(
+    photos, tmp_path, script, small, rows
+):
+    summary = askance.evolve(
+        photos, tmp_path / "run", rounds=20, limit=2, per_image=2, collages=0, **small
+    )
+    *fruitful, last = summary.rounds
+    assert 1 < len(fruitful) < 19 and not last.kept and "is exhausted" in summary.notes[0]
+    assert summary.best == fruitful[-1].trained.model
+    earlier = []
+    for round in fruitful:
+        kept = rows(tmp_path / f"run/round-{round.number}/questions.jsonl")
+        kept = [{row["image"], row["kind"], *row["facts"]} for row in kept]
+        assert not any(facts <= old for facts in kept for old in earlier)
+        earlier += kept
+    assert any(view.box != (0, 0, 1, 1) for p in script.tuned.prompts for view in p.views)
+
+
+def test_an_exhausted_folder_still_teaches_its_last_collages(
+    photos, tmp_path, script, small, taught
+):
+    summary = askance.evolve(photos, tmp_path / "run", rounds=5, limit=2, **small)
+    askance.train(tmp_path / "run", tmp_path / "model", **small)
+    _, last = summary.rounds
+    assert not last.kept and last.drills["collage"] and summary.best == last.trained.model
+    assert Counter(taught[2]) == Counter(taught[0] + taught[1])

@@ -42,7 +42,9 @@ def test_a_default_export_holds_what_train_teaches_and_shows_the_mirror(
         said = [message["content"] for message in row["messages"]]
         assert said == [f"<image>\n{example.prompt.text}", example.target]
         with Image.open(out / row["images"][0]) as image:
-            assert image.tobytes() == example.prompt.views[0].pixels().tobytes()
+            shown = example.prompt.views[0]
+            apart = max(ImageStat.Stat(ImageChops.difference(image, shown.pixels())).mean)
+            assert apart <= 2 * (shown.path.suffix == ".jpg")
     assert len(rows(out / "test.jsonl")) == len(rows(run / "round-1/test.jsonl"))
 
     (config := tmp_path / "both.toml").write_text('formats = "both"')
@@ -82,7 +84,7 @@ def test_every_drill_is_true_of_the_picture_that_it_points_to(photos, tmp_path, 
     drills = read_training_pairs(run.rename(tmp_path / "moved") / "round-1/drills.jsonl", tmp_path)
     originals = {drill.view.digest: drill.view for drill in drills}
     assert {"fact", "mirror"} <= {drill.row["source"] for drill in drills}
-    for drill in (drill for drill in drills if "program" in drill.row):
+    for drill in (drill for drill in drills if drill.row["source"] in ("fact", "mirror")):
         things = world(drill.row.get("mirror_of", drill.view.digest))
         if "mirror_of" in drill.row:
             things = {name: replace(thing, x=1 - thing.x) for name, thing in things.items()}
@@ -149,7 +151,7 @@ def test_a_mirror_goes_with_its_original_and_an_edit_is_not_taken_for_trained(
 
 
 def test_drills_need_only_the_images_that_are_taught(photos, tmp_path, script, small, rows):
-    askance.ask(photos, run := tmp_path / "run", limit=3, **small)
+    askance.ask(photos, run := tmp_path / "run", limit=3, collages=0, **small)
     whole = rows(askance.export(run, tmp_path / "whole", format="ms-swift") / "train.jsonl")
     shutil.rmtree(run / "drill-images")
     (tmp_path / "far/away").mkdir(parents=True)

@@ -24,7 +24,7 @@ from askance.runs.identity import closed, hold_to
 from askance.runs.roles import STAGES, RoleHosts
 from askance.runs.rounds import Run
 from askance.runs.scan import SMALL, Scan
-from askance.runs.summarise import notes
+from askance.runs.summarise import is_exhausted, notes
 from askance.seeds import fingerprint
 from askance.settings import Settings, Training
 from askance.training.job import check_processes
@@ -35,7 +35,7 @@ MOST_ROUNDS = 100
 _NOT_COMPARED = {"model", "max_image_tokens", "prompts", "examples", "benchmark", "limit"}
 _NOT_COMPARED |= {"roles", "server", "api_key_env", "concurrency", "probe", "weights", "take_turns"}
 _NOT_COMPARED |= {"ray", "workers", "processes", "image_root", "runs", "without_missing", "boxes"}
-_NOT_COMPARED |= {"gate", "embedder"} | set(Training.model_fields) - {"seed"}
+_NOT_COMPARED |= {"gate", "embedder", "collages"} | set(Training.model_fields) - {"seed"}
 
 
 def check_rounds(rounds: int, settings: Settings) -> None:
@@ -69,7 +69,7 @@ def run(images: Images, out: Path, settings: Settings, rounds: int | None) -> Su
     say_summary(summary, out)
     if not failed_before.issuperset(view.digest for view in loop.unasked):
         raise closed(out)
-    if rounds and not summary.rounds[-1].kept:
+    if rounds and not (summary.rounds[-1].kept or is_exhausted(summary.rounds[-1])):
         raise UserError(f"Stopped: round {len(summary.rounds)} kept no question to train on.")
     return summary
 
@@ -95,7 +95,7 @@ def open_run(
     with session(out, OUTPUTS, work, models) as store, roles.caching(out):
         if roles.trains:
             chosen = {"gate": settings.gate, "the benchmark's rows": identity(benchmark)}
-            chosen["the weights to train"] = roles.local.identity
+            chosen |= {"the weights to train": roles.local.identity, "collages": settings.collages}
             if not store.note("round 1"):  # No model yet, so a rate that diverged can be changed.
                 store.set_note("training", None)
             hold_to(store, "training", settings.training().model_dump() | chosen)

@@ -40,6 +40,8 @@ class Sampling:
     """A reply that begins with one of these will not be used, so an engine may cut it off."""
     schema: Mapping[str, Any] | None = None
     """A JSON schema that the reply is held to."""
+    among: tuple[str, ...] = ()
+    """Short answers, of which the reply must be one. Only the embedded engine holds to them."""
     scored: bool = False
     """Whether the reply's log-probability is needed. An engine that cannot give it must raise."""
 

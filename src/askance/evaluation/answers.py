@@ -1,6 +1,6 @@
 """Answering accuracy on question-answer pairs, under one prompt and one way of reading replies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from askance.engines.base import Engine, Prompt, Sampling
 from askance.inputs.pairs import Pair
@@ -31,6 +31,13 @@ def request(pair: Pair, prompts: Prompts) -> Prompt:
     return Prompt(pair.prompt or prompts.answering(pair.question, pair.choices), pair.views)
 
 
-async def reply_to(engine: Engine, pair: Pair, prompts: Prompts, run: int = 0) -> str:
+async def reply_to(
+    engine: Engine, pair: Pair, prompts: Prompts, run: int = 0, held: bool = False
+) -> str:
+    """With `held`, a model that strays from the sensible replies is asked again, and kept to them.
+    Its score then shows what it knows, whatever its habits of reply."""
     sampling = Sampling(OWN_PROMPT_TOKENS if pair.prompt else REPLY_TOKENS, seed=run)
-    return (await engine.generate(request(pair, prompts), sampling)).text
+    reply = (await engine.generate(prompt := request(pair, prompts), sampling)).text
+    if held and pair.among and not any(score(reply, pair.question, one) for one in pair.among):
+        return (await engine.generate(prompt, replace(sampling, among=pair.among))).text
+    return reply

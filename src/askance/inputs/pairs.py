@@ -42,6 +42,8 @@ class Pair:
     """As it was read, with `image` made absolute and its digest, to be written anywhere."""
     circle: str = field(default="", compare=False)
     """Shared by rows that are one question with its options rotated."""
+    among: tuple[str, ...] = field(default=(), compare=False)
+    """What a sensible reply could be, where the request itself lists no choices."""
 
     @property
     def views(self) -> tuple[View, ...]:

@@ -96,7 +96,7 @@ class Picker:
         if group.things[1:]:
             colour = self.random.choice(group.things).colour
             by_rank = Ranked(anchor, self.pick([*DIRECTIONS]), self.random.choice((1, 1, 2)))
-            anchor = self.pick([by_rank, Coloured(anchor, colour)][: 1 + bool(colour)])
+            anchor = Coloured(anchor, colour) if colour and self.random.random() < 0.5 else by_rank
         return Beside(self.random.choice(DIRECTIONS), anchor)
 
     def _sides(self, name: str) -> list[tuple[str, Direction]]:

@@ -1,6 +1,6 @@
 """What flows through the method."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Protocol
@@ -15,6 +15,9 @@ from askance.prompts import Prompts
 from askance.recipes.bank import Bank
 from askance.results import Thresholds, Tokens
 from askance.settings import Settings
+
+MASTERED = 0.9
+"""The share of a skill's questions that a model gets right once it needs no more practice."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,8 @@ class Context:
     bank: Bank = field(default_factory=Bank)
     common: frozenset[str] = frozenset()
     """Questions that too many images have had. Like the bank, as they stood before this wave."""
+    skills: Mapping[str, float] = field(default_factory=dict)
+    """From the second round on, the share of each that the proposer gets right."""
 
     @property
     def checker(self) -> Checker:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from askance.results import Estimate, Round
 
 _TITLES = {"benchmark": "Benchmark accuracy", "agreement": "Held-out agreement"}
+_TITLES |= {"collages": "Held-out collages"}
 
 
 @dataclass(frozen=True)

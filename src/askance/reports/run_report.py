@@ -8,6 +8,8 @@ from typing import Any
 from askance.images.views import View
 from askance.reports.curves import curves
 from askance.reports.pages import pictured, write_pages
+from askance.reports.tables import change
+from askance.reports.terminal import MEASURES
 from askance.reports.verdicts import of_run
 from askance.results import Summary, Tokens
 from askance.runs.asking import Results
@@ -38,6 +40,8 @@ def write_report(
         summary=summary,
         verdict=of_run(summary),
         curves=list(curves(summary.rounds)),
+        measures=MEASURES,
+        change=change,
         kept=kinds.total(),
         kinds=dict(kinds.most_common()),
         stages=_stages(summary),

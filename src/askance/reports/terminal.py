@@ -8,18 +8,19 @@ from askance.progress import say
 from askance.results import Comparison, ModelScores, Round, SelfTest, Summary
 
 MEASURES = {
+    "collages": "accuracy on collages of held-out images",
     "agreement": "agreement with held-out checked answers",
     "benchmark": "benchmark accuracy",
 }
 
 
 def describe(result: Comparison) -> str:
-    change = result.difference
+    change, unearned = result.difference, min(result.allowance, result.difference.mean)
     return (
         f"{result.before:.1%} to {result.after:.1%} on {result.rows} rows, "
         f"{100 * change.mean:+.1f} points "
         f"(95% interval {100 * change.low:+.1f} to {100 * change.high:+.1f})"
-    )
+    ) + f"; chance or format explains {100 * unearned:.1f}" * (unearned >= 0.0005)
 
 
 def say_scores(result: ModelScores) -> None:
@@ -95,3 +96,6 @@ def _say_round(round: Round) -> None:
         say(f"  Against {trained.trained_from.name}: {trained.verdict}.")
         for name, result in trained.comparisons.items():
             say(f"  {MEASURES[name].capitalize()}: {describe(result)}.")
+            for skill, part in trained.skills.get(name, {}).items():
+                scores = f"{part.before:.0%} to {part.after:.0%} on {part.rows} rows"
+                say(f"    {skill}: {scores}, {part.verdict}")

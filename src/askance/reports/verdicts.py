@@ -31,11 +31,14 @@ def of_run(summary: Summary) -> Verdict:
         return Verdict("", "Trained, but untested", [])
     tone = overall(results)
     name = next(n for n in reversed(results) if tone != "worse" or results[n].verdict == tone)
+    if name == "collages" and tone != "worse":
+        return Verdict("", "Trained, but tested only on collages", details)
     if "benchmark" not in results:
         details.append(
             "Only labels from outside show that it is right more often: see --benchmark."
         )
-    points = 100 * results[name].difference.mean
+    change = results[name].difference.mean
+    points = 100 * (change - min(max(0, change), results[name].allowance))
     return Verdict(tone, f"{_WORDS[tone]}: {points:+.1f} points against the base model", details)
 
 

@@ -1,10 +1,12 @@
 """The JSON Lines views of a round."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+from PIL import Image
 
 from askance import disk
 from askance.images.views import Box, View
@@ -16,18 +18,19 @@ from askance.programs.steps import PROGRAM
 from askance.recipes.records import Asked, Candidate
 from askance.runs.asking import Results
 from askance.seeds import fingerprint
+from askance.training.drills import COLLAGE
 
 NAMES = ("questions.jsonl", "rejected.jsonl", "test.jsonl", "facts.jsonl", DRILLS)
-MIRRORS, MIRROR_OF = "drill-images", "mirror_of"
+PICTURES, MIRROR_OF = "drill-images", "mirror_of"
 MIRROR_SIDE = 1024
 
 
-def stamp(out: Path, number: int, results: Results) -> str:
+def stamp(out: Path, number: int, results: Results, collages: Sequence[Pair]) -> str:
     """It changes with the rows, with where their images are, and with any touch to the files."""
     files = sorted(file for name in NAMES for file in out.glob(f"round-{number}/{name}"))
     states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     paths = [str(view.path) for view in results.views]
-    return fingerprint(NAMES, results.key, paths, states)
+    return fingerprint(NAMES, results.key, paths, states, [pair.row["id"] for pair in collages])
 
 
 def write_round(out: Path, number: int, results: Results) -> None:
@@ -54,22 +57,31 @@ def write_drills(out: Path, number: int, drills: Iterable[Pair]) -> dict[str, in
         sources[drill.row["source"]] += 1
         view, said = drill.view, {"question": drill.question, "answer": drill.answer, **drill.row}
         if view.mirrored:
-            return {"image": f"../{_saved(view, out)}", **said, MIRROR_OF: view.digest}
-        return {"image": str(view.path), **said, DIGEST: view.digest}
+            name = saved(out, view.digest, lambda: _small(view))
+            return {"image": f"../{name}", **said, MIRROR_OF: view.digest}
+        own = drill.row["source"] == COLLAGE
+        path = f"../{PICTURES}/{view.path.name}" if own else str(view.path)
+        return {"image": path, **said, DIGEST: view.digest}
 
     disk.write_rows(out / f"round-{number}" / DRILLS, map(row, drills))
     return dict(sources.most_common())
 
 
-def _saved(mirror: View, out: Path) -> str:
-    name = f"{MIRRORS}/{mirror.digest}.jpg"
+def saved(out: Path, key: str, pixels: Callable[[], Image.Image]) -> str:
+    """Where in the run that picture is."""
+    name = f"{PICTURES}/{key}.jpg"
     if not (out / name).exists():
-        disk.make_own(out / MIRRORS)
-        image = mirror.pixels(MIRROR_SIDE**2)
-        image.thumbnail((MIRROR_SIDE, MIRROR_SIDE))
+        disk.make_own(out / PICTURES)
+        image = pixels()
         with disk.creating(out / name) as scratch:
             image.save(scratch, "JPEG", quality=90)
     return name
+
+
+def _small(view: View) -> Image.Image:
+    image = view.pixels(MIRROR_SIDE**2)
+    image.thumbnail((MIRROR_SIDE, MIRROR_SIDE))
+    return image
 
 
 def _within(box: Box) -> list[float]:

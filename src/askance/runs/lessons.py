@@ -28,7 +28,7 @@ from askance.runs.reviewed import amended, doubts_of
 from askance.runs.store import NAME, Store
 from askance.settings import Settings
 from askance.training.curriculum import Lesson
-from askance.training.drills import Doubts, drills_of, upheld
+from askance.training.drills import CUT_FROM, Doubts, drills_of, upheld
 from askance.training.examples import Example, to_examples
 
 
@@ -109,7 +109,7 @@ def _located(rows: Sequence[dict[str, Any]], file: Path, root: str | None) -> di
     anchors, views = Anchors(named.values(), file.parent, root), {}
     for digest, (path, _) in named.items():
         with suppress(UnreadableImage):
-            views[digest] = View(anchors.image(path, digest), digest)
+            views[digest] = View(anchors.image(path, digest).resolve(), digest)
     if gone := len(named) - len(views):
         say(f"Leaving out the drills of {gone} images that are gone or changed: {file}.", "yellow")
     return views
@@ -125,7 +125,7 @@ def _never_written(
         for stored in store.findings_of(digest, number)[-1:]:
             found = read_findings(stored, store)
             asked = Asked(view, False, found.scene, found.candidates)
-            drills += drills_of(asked, seed or 0, number, prompts)
+            drills += drills_of(asked, seed or 0, number, prompts, {})
     return drills
 
 
@@ -135,7 +135,8 @@ def _doubts(
     """A row that was kept and no longer stands was dropped or corrected, in review or by hand."""
     standing = {(row.view.digest, row.question, row.answer) for row in rows}
     gone, rounds = {}, _number(run_files(run)[-1].parent)
-    for digest in {drill.view.digest for drill in drills}:
+    sources = {digest for drill in drills for digest in (drill.row.get(CUT_FROM) or {}).values()}
+    for digest in sources | {drill.view.digest for drill in drills}:
         for stored in store.findings_of(digest, rounds):
             for row in read_findings(stored, store).candidates:
                 if not (row.reason or (digest, row.question, row.answer) in standing):
@@ -147,8 +148,8 @@ def _doubts(
     doubts: dict[str, list[str]] = defaultdict(list)
     for digest, row in gone.values():
         doubts[digest] += [row.question, *(row.program.names if row.program else ())]
-    for drill in drills:
-        doubts[drill.view.digest] += doubts_of(drill, reviews)
+    for digest, doubted in doubts_of(drills, reviews).items():
+        doubts[digest] += doubted
     return doubts
 
 

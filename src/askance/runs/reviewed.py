@@ -1,39 +1,42 @@
 """The lesson of a run in progress: its findings, with what `askance review` changed."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from askance.inputs.pairs import Pair
 from askance.inputs.reviews import Reviews, row_id
+from askance.recipes.grounded.stages import TOO_EASY
+from askance.recipes.grounded.verify import GUESSABLE
 from askance.recipes.records import Asked
-from askance.runs.asking import Results
+from askance.runs.drilling import Drilling
 from askance.training.curriculum import Lesson
-from askance.training.drills import upheld
-
-Drilling = Callable[[Asked, int], list[Pair]]
-"""From an image's findings and their round to its drills."""
+from askance.training.drills import CUT_FROM, Doubts, options, upheld
 
 
 def reviewed(
     results: Iterable[tuple[int, Asked]],
-    rounds: Sequence[Results],
+    collages: Sequence[Pair],
     drilling: Drilling,
     reviews: Reviews,
+    easy: bool = False,
 ) -> Lesson:
-    """What a rater changed of an image in any of the `rounds` is doubted in this one too."""
-
-    def doubted(asked: Asked) -> list[str]:
-        every = ((n, one) for n, some in enumerate(rounds, 1) if (one := some.get(asked.view)))
-        pairs = (pair for n, one in every for pair in (*_rows(one), *drilling(one, n)))
-        return [text for pair in pairs for text in doubts_of(pair, reviews)]
-
-    rows, drills, doubts = list[Pair](), list[Pair](), dict[str, list[str]]()
+    """With `easy`, it has the rows too that were rejected only because M0 knew their answers."""
+    rows, drills = list[Pair](), list[Pair]()
     for number, asked in results:
-        rows += amended(_rows(asked), reviews)
-        drills += amended(drilling(asked, number), reviews)
-        if reviews.by_row:
-            doubts[asked.view.digest] = doubted(asked)
+        rows += amended(_rows(asked, easy), reviews)
+        drills += amended(drilling.of_image(asked, number), reviews)
+    drills += amended(collages, reviews)
+    doubts = doubts_of(_everything(drilling), reviews) if reviews.changes() else {}
     return Lesson(rows, upheld(drills, rows, doubts))
+
+
+def _everything(drilling: Drilling) -> Iterator[Pair]:
+    """What a rater changed in any round is doubted in all."""
+    for number, results in enumerate(drilling.rounds, 1):
+        yield from drilling.of_collages(number)
+        for asked in results:
+            yield from (*_rows(asked), *drilling.of_image(asked, number))
 
 
 def amended(pairs: Iterable[Pair], reviews: Reviews) -> Iterator[Pair]:
@@ -43,18 +46,25 @@ def amended(pairs: Iterable[Pair], reviews: Reviews) -> Iterator[Pair]:
             yield pair
         elif now:
             row = {**pair.row, "corrected": True}
-            yield replace(pair, question=now[0], answer=now[1], row=row)
+            yield replace(pair, question=now[0], answer=now[1], row=row, among=())
 
 
-def doubts_of(pair: Pair, reviews: Reviews) -> list[str]:
-    """Empty unless a rater has dropped or corrected it."""
-    stands = list(amended([pair], reviews)) == [pair]
-    return [] if stands else [pair.question, *(pair.row.get("things") or ())]
+def doubts_of(pairs: Iterable[Pair], reviews: Reviews) -> Doubts:
+    """From those that a rater has dropped or corrected."""
+    doubts: dict[str, list[str]] = defaultdict(list)
+    for pair in pairs:
+        if list(amended([pair], reviews)) != [pair]:
+            doubts[pair.view.digest] += [pair.question, *(pair.row.get("things") or ())]
+            for name, digest in (pair.row.get(CUT_FROM) or {}).items():
+                doubts[digest].append(name)
+    return dict(doubts)
 
 
-def _rows(asked: Asked) -> Iterator[Pair]:
-    for kept in asked.kept:
-        id = row_id(asked.view.digest, kept.question)
-        row: dict[str, object] = {"id": id, "kind": kept.kind, "figures": kept.figures}
-        row |= {"things": kept.program.names} if kept.program else {}
-        yield Pair(asked.view, kept.question, kept.answer, row=row)
+def _rows(asked: Asked, easy: bool = False) -> Iterator[Pair]:
+    for one in asked.candidates:
+        if not one.reason or (easy and one.facts and one.reason in (TOO_EASY, GUESSABLE)):
+            id = row_id(asked.view.digest, one.question)
+            row: dict[str, object] = {"id": id, "kind": one.kind, "figures": one.figures}
+            row |= {"things": one.program.names} if one.program else {}
+            among = options(one.answer, one.wrong) if one.wrong else ()
+            yield Pair(asked.view, one.question, one.answer, row=row, among=among)

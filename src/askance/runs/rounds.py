@@ -2,10 +2,11 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -20,12 +21,13 @@ from askance.inputs.reviews import Reviews
 from askance.progress import say
 from askance.prompts import Prompts
 from askance.recipes.recipe import recipe_of
-from askance.recipes.records import Asked, Context
+from askance.recipes.records import Context
 from askance.recipes.select import quotas
 from askance.results import Round, Trained, Weights, overall
 from askance.runs import gate
 from askance.runs.asking import Asker, Brief, Results, waves
 from askance.runs.calibration import calibrated
+from askance.runs.drilling import Drilling
 from askance.runs.files import stamp, write_drills, write_round
 from askance.runs.identity import closed, takes_questions
 from askance.runs.labels import labels_of
@@ -34,10 +36,9 @@ from askance.runs.reviewed import reviewed
 from askance.runs.roles import RoleHosts
 from askance.runs.split import Split
 from askance.runs.store import Store
-from askance.runs.summarise import summarise
+from askance.runs.summarise import is_exhausted, summarise
 from askance.settings import Settings, Training
 from askance.training.curriculum import Lesson
-from askance.training.drills import drills_of
 from askance.training.examples import Example
 from askance.training.job import Job
 from askance.workers.base import Workers
@@ -74,22 +75,26 @@ class Run:
         labels = labels_of(self.settings, views, self.store)
         self.asker = Asker(self.store, len(views), self.split.held_out, self._banked, labels)
         self.rounds: list[Round] = []
+        self._tuned: dict[int, Host] = {}
         self.reached = self.store.last_round() if self.store.note("round 1") else 0
         """The round that earlier invocations of `evolve` got to."""
         self._open = takes_questions(self.store, self._recipe)
         self.unasked: set[View] = set()
         """The images that a run of another method has no findings for, and will get none."""
+        shared = self.out, self.settings, self.prompts, self.roles, self.store, self.asker.rounds
+        self._drilling = Drilling(*shared, composes=self._open and self._recipe.drills)
 
     def evolve(self, rounds: int) -> None:
         self._refuse_early(rounds)
         for _ in range(rounds):
             round = self.ask()
+            if round.kept or (is_exhausted(round) and round.drills):
+                trained = self._train(round.number)
+                self.rounds[-1] = replace(round, trained=trained)
+                if trained.verdict != "worse" or not self.settings.gate:
+                    self.best = trained.model
             if not round.kept:
                 break
-            trained = self._train(round.number)
-            self.rounds[-1] = replace(round, trained=trained)
-            if trained.verdict != "worse" or not self.settings.gate:
-                self.best = trained.model
         if self.rounds[0].trained:
             self._publish()
 
@@ -109,17 +114,23 @@ class Run:
         The test set is frozen in round 1, so that every model sits the same one.
         """
         number = len(self.rounds) + 1
-        results = self._ask(self.split.quotas(self.settings, with_held_out=number == 1))
+        test_skills = partial(self._drilling.test_skills, number, self._proposing)
+        wanted = self.split.quotas(self.settings, with_held_out=number == 1)
+        results = self._ask(wanted, skills=test_skills() if number > 1 else {})
+        skills, collages = test_skills(), self._drilling.of_collages(number)
         by = replace(self.roles.stages().map(_weights), proposer=self._proposer)
         stored = self.store.note(f"files {number}") or {}
-        if stored.get("stamp") != stamp(self.out, number, results):
+        if stored.get("stamp") != stamp(self.out, number, results, collages):
             write_round(self.out, number, results)
             figures = summarise(number, results, by, self.store.seconds(number))
             if self._recipe.drills:
                 taught = (asked for asked in results if not asked.held_out)
-                drills = (drill for asked in taught for drill in self._drills(asked, number))
-                figures = replace(figures, drills=write_drills(self.out, number, drills))
-            stored = {"stamp": stamp(self.out, number, results), "round": asdict(figures)}
+                drills = (d for asked in taught for d in self._drilling.of_image(asked, number))
+                # Where the photos have nothing new, only new collages are worth another training.
+                is_new = figures.kept or number == 1 or (collages and is_exhausted(figures))
+                sources = write_drills(self.out, number, chain(drills, collages) if is_new else ())
+                figures = replace(figures, drills=sources, skills=skills)
+            stored = {"stamp": stamp(self.out, number, results, collages), "round": asdict(figures)}
             self.store.set_note(f"files {number}", stored)
         names = {"proposed_by": by.proposer, "rewritten_by": by.rewriter}
         names |= {"answered_by": by.answerer, "checked_by": by.checker}  # A model may have moved.
@@ -133,7 +144,7 @@ class Run:
         """
         shares = quotas(images, self.settings.pairs, self.settings.per_image)
         wave = next(waves(len(self.split.views), self._banked))
-        self._ask([(self.split.views[at], shares[at]) for at in wave if shares[at]], images)
+        self._ask([(self.split.views[at], shares[at]) for at in wave if shares[at]], {}, images)
         return self.asker.newly_asked
 
     @property
@@ -144,14 +155,24 @@ class Run:
             else self.best
         )
 
-    def _ask(self, wanted: Sequence[tuple[View, int]], among: int = 0) -> Results:
+    def _proposing(self) -> Host:
+        host, number = self.roles.role("proposer"), len(self.rounds) + 1
+        if self._proposer != _weights(host) and number not in self._tuned:
+            self._tuned = {number: self.roles.proposer(self.out / self.best.name)}
+        return self._tuned.get(number, host)
+
+    def _ask(
+        self, wanted: Sequence[tuple[View, int]], skills: Mapping[str, float], among: int = 0
+    ) -> Results:
         def prepare() -> tuple[Workers, Brief]:
-            hosts = self.roles.stages()
-            if self._proposer != _weights(hosts.proposer):
-                hosts = replace(hosts, proposer=self.roles.proposer(self.out / self.best.name))
+            hosts = replace(self.roles.stages(), proposer=self._proposing())
             workers = stack.enter_context(self.roles.workers(hosts))
             brief: Brief = partial(
-                Context, settings=self.settings, prompts=self.prompts, examples=self.examples
+                Context,
+                settings=self.settings,
+                prompts=self.prompts,
+                examples=self.examples,
+                skills=skills,
             )
             if self._recipe.self_test:
                 views = self.split.side(held_out=False)
@@ -167,16 +188,24 @@ class Run:
 
     def lesson(self, number: int, held_out: bool = False) -> Lesson:
         """Of a round's images on that side, with what `askance review` changed."""
-        results = self.asker.rounds[number - 1]
-        return self._lesson((number, view) for view in results.side(held_out))
+        images = ((number, view) for view in self.asker.rounds[number - 1].side(held_out))
+        return self._lesson(images, [] if held_out else self._drilling.of_collages(number))
 
-    def _lesson(self, images: Iterable[tuple[int, View]]) -> Lesson:
+    def _lesson(
+        self, images: Iterable[tuple[int, View]], collages: Sequence[Pair], easy: bool = False
+    ) -> Lesson:
         rounds = self.asker.rounds
         results = ((n, asked) for n, view in images if (asked := rounds[n - 1].get(view)))
-        return reviewed(results, rounds, self._drills, Reviews(self.out))
+        return reviewed(results, collages, self._drilling, Reviews(self.out), easy)
 
-    def _drills(self, asked: Asked, number: int) -> list[Pair]:
-        return drills_of(asked, self.settings.seed, number, self.prompts)
+    def _exams(self) -> dict[str, Sequence[Pair]]:
+        """Easy rows too: those picked because M0 failed them would flatter any change."""
+        held_out = ((1, view) for view in self.asker.rounds[0].side(held_out=True))
+        return {
+            "collages": self._lesson((), self._drilling.exam()).drills,
+            "agreement": self._lesson(held_out, (), easy=True).questions(),
+            "benchmark": self.benchmark,
+        }
 
     def untaught_corrections(self) -> int:
         """Those made since round 1's model was trained, which later models went on from."""
@@ -225,23 +254,23 @@ class Run:
             for view in results.side(held_out=False)
             if (entry := f"{n} {view.digest}") not in seen
         }
-        if trained := self._finished(number, set(unseen)):
+        every = (drill for n in range(number) for drill in self._drilling.of_collages(n + 1))
+        collages = [drill for drill in every if drill.view.digest not in seen]
+        due = [*unseen, *dict.fromkeys(drill.view.digest for drill in collages)]
+        if trained := self._finished(number, set(due)):
             return trained
 
         reviews, local, name = Reviews(self.out), self.roles.local, f"round-{number}/model"
-        lesson = self._lesson(unseen.values())
+        lesson = self._lesson(unseen.values(), collages)
         examples = lesson.examples(self.settings.formats, self.prompts, self._recipe.drills)
-        exams = {
-            "agreement": self.lesson(1, held_out=True).questions(),
-            "benchmark": self.benchmark,
-        }
+        exams = self._exams()
         with self.roles.training():
             began = time.monotonic()
             self._fit(self.out / name, examples)
             fitted = time.monotonic()
             # All from their weights, even beside a server, so that they sit the same exam.
             start, after = self._folder(self.best), local.tuned(self.out / name)
-            comparisons, against_base = (
+            (comparisons, skills), (against_base, _) = (
                 gate.compare_models(before, after, exams, self.roles, self.prompts, self.store)
                 for before in (local.tuned(start) if start else local, local)
             )
@@ -255,6 +284,7 @@ class Run:
             verdict=overall(comparisons),
             comparisons=comparisons,
             against_base=against_base,
+            skills=skills,
             seconds={
                 "training": round(fitted - began, 1),
                 "gate": round(time.monotonic() - fitted, 1),
@@ -263,7 +293,7 @@ class Run:
         self.store.set_note(
             key,
             {
-                "taught": list(unseen),
+                "taught": due,
                 "trained": asdict(trained),
                 "raw": raw,
                 "reviewed": reviews.changes(),

@@ -20,9 +20,9 @@ NO_WORDS = {"reply": ""}
 
 
 async def _answer(
-    prompts: Prompts, run: int, models: Roles[Engine], pairs: Sequence[Pair]
+    prompts: Prompts, run: int, held: bool, models: Roles[Engine], pairs: Sequence[Pair]
 ) -> list[object]:
-    asked = (reply_to(models.answerer, pair, prompts, run) for pair in pairs)
+    asked = (reply_to(models.answerer, pair, prompts, run, held) for pair in pairs)
     return [reply or NO_WORDS for reply in await asyncio.gather(*asked)]
 
 
@@ -38,17 +38,19 @@ def stored_scores(
     store: Store,
     label: str,
     run: int = 0,
+    held: bool = False,
 ) -> list[Marked | str]:
     """A row that got no reply has the reason in its place."""
     model = host.identity, host.max_image_tokens
     keys = [
         f"reply {fingerprint(model, run, [v.key for v in p.views], request(p, prompts).text)}"
+        + " held" * bool(held and p.among)
         for p in pairs
     ]
     images = ([(keys[n], pairs[n]) for n in group] for group in by_image(pairs))
     todo = unstored(images, store, is_result=bool)
     with roles.workers(Roles.solo(host)) as workers:
-        failed = store_each(workers, partial(_answer, prompts, run), todo, store, label)
+        failed = store_each(workers, partial(_answer, prompts, run, held), todo, store, label)
     rows = zip(pairs, keys, strict=True)
     return [failed.get(key) or mark(pair, _reply(store.note(key))) for pair, key in rows]
 

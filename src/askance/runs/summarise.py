@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from askance.engines.hosts import Roles
+from askance.recipes.grounded.stages import NOTHING_LEFT
 from askance.recipes.select import COMMON, REPEAT
 from askance.results import Round, Tokens, Weights
 from askance.runs.asking import Results
@@ -56,7 +57,18 @@ def summarise(number: int, results: Results, by: Roles[Weights], seconds: float)
     )
 
 
+def is_exhausted(round: Round) -> bool:
+    """Whether a later round found nothing to ask that an earlier one had not."""
+    spent = NOTHING_LEFT in round.rejected or round.repeat_rate > 0.5
+    return round.number > 1 and not round.kept and spent
+
+
 def why_nothing(round: Round) -> str:
+    if is_exhausted(round):
+        return (
+            f"The folder is exhausted: round {round.number} found nothing new to ask, so the run "
+            "ends here. To go further, add images, or start again with --boxes or a larger --model."
+        )
     reason = next(iter(round.rejected), "none")
     return (
         f"Round {round.number} kept no question to train on. The commonest reason was "

@@ -7,7 +7,7 @@ from statistics import median
 
 from askance.inputs.pairs import Pair
 from askance.prompts import Prompts
-from askance.training.drills import CAPTION
+from askance.training.drills import CAPTION, CUT_FROM
 from askance.training.examples import Example, to_examples
 
 
@@ -27,11 +27,23 @@ class Lesson:
             return to_examples(self.rows, formats, prompts)
         examples = []
         if formats != "answering":
-            examples += to_examples(_harder_half(self.rows), "asking", prompts)
+            examples += to_examples(
+                [*_harder_half(self.rows), *self._relating()], "asking", prompts
+            )
         if formats != "asking":
             captions = (replace(d, prompt=d.question) for d in self.drills if _is_caption(d))
             examples += to_examples([*self.questions(), *captions], "answering", prompts)
         return examples
+
+    def _relating(self) -> list[Pair]:
+        """For each collage, a drill that relates real things, since a photo has no drawn shapes.
+        A small model keeps too few rows to learn asking from those alone."""
+        found: dict[str, Pair] = {}
+        for drill in sorted(self.drills, key=lambda drill: str(drill.row.get("id"))):
+            real = drill.row.get(CUT_FROM) or {}
+            if real and len(real) == len(drill.row.get("things", ())) > 1:
+                found.setdefault(drill.view.digest, drill)
+        return list(found.values())
 
 
 def _is_caption(drill: Pair) -> bool:

@@ -1,40 +1,68 @@
-"""What a round teaches besides its rows: easier questions on what was measured anyway."""
+"""What a round teaches besides its rows: easier questions, on photos and on collages."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from random import Random
 from typing import Any
 
 from askance.english.words import mentions
+from askance.facts.records import Facts
 from askance.images.views import View
 from askance.inputs.pairs import Pair
 from askance.inputs.reviews import row_id
-from askance.programs.drawing import draw
+from askance.programs.elementary import elementary
 from askance.programs.evaluation import NoAnswer, Result, evaluate
 from askance.programs.steps import PROGRAM, Program
 from askance.programs.wording import word
 from askance.prompts import Prompts
-from askance.recipes.records import Asked
+from askance.recipes.records import MASTERED, Asked
 from askance.seeds import derive_seed
+from askance.training.collages import Collage
 
-MOST = {"side": 3, "order": 4, "height": 3}
-"""For each image, by skill."""
-CAPTION = "caption"
+ON_PHOTOS = {"side": 3, "order": 4}
+ON_OUTLINES = ON_PHOTOS | {"height": 3, "larger": 2, "nearest": 2, "extreme": 2, "count": 2}
+ON_COLLAGES = {"order": 2, "height": 3, "larger": 2, "nearest": 2, "extreme": 3, "count": 3}
+"""The most drills for one picture, by skill. As for rows, regions give only left and right."""
+CAPTION, COLLAGE, CUT_FROM = "caption", "collage", "cut_from"
+COUNTS = tuple(map(str, range(16)))
+Scores = Mapping[str, float]
+"""By skill, the share that the model gets right. What it has mastered is not drilled."""
 Doubts = Mapping[str, Sequence[str]]
 """By image, the questions that someone has dropped or corrected, and their things' names."""
 
 
-def drills_of(asked: Asked, seed: int, round: int, prompts: Prompts) -> list[Pair]:
+def drills_of(asked: Asked, seed: int, round: int, prompts: Prompts, scores: Scores) -> list[Pair]:
     """Each has its `id`, its `source` and the `things` that it names in `row`."""
     random = Random(f"{derive_seed(seed, round)} {asked.view.digest}")
-    drills = [*_computed(asked, random), *_proposed(asked)]
-    if asked.scene.caption and asked.kept:
+    drills = [*_computed(asked, random, scores), *_proposed(asked)]
+    if asked.scene.caption and (asked.kept or asked.scene.measured.groups):
         # M0's own sentences, so that short answers do not become the only way the model talks.
         question, caption = prompts.fill("look-caption"), asked.scene.caption
         drills.append(_drill(asked.view, question, caption, CAPTION, _named(asked, caption)))
     rows = {row_id(asked.view.digest, row.question) for row in asked.kept}
     return [drill for id, drill in {d.row["id"]: d for d in drills}.items() if id not in rows]
+
+
+def collage_drills(collage: Collage, picture: Callable[[], View], scores: Scores) -> list[Pair]:
+    """The picture is made only if there is something to ask about it."""
+    facts, random, sources = collage.facts, Random(collage.seed), collage.sources
+    if not (programs := list(_elementary(ON_COLLAGES, facts, random, scores))):
+        return []
+    view, drills = picture(), {}
+    for program in programs:
+        result = evaluate(program, facts, strict=False)
+        drill = _of_program(view, word(program, random), program, result)
+        cut_from = {name: sources[name] for name in sorted(program.names) if name in sources}
+        row = {**drill.row, "source": COLLAGE, CUT_FROM: cut_from}
+        drills[drill.question] = replace(drill, row=row)
+    return list(drills.values())
+
+
+def options(answer: str, wrong: Iterable[str]) -> tuple[str, ...]:
+    """What a sensible reply could be, in an order that does not give the answer away."""
+    return COUNTS if answer in COUNTS else tuple(sorted({answer, *wrong}))
 
 
 def upheld(drills: Sequence[Pair], rows: Sequence[Pair], doubts: Doubts) -> list[Pair]:
@@ -49,6 +77,9 @@ def upheld(drills: Sequence[Pair], rows: Sequence[Pair], doubts: Doubts) -> list
         original = drill.view.mirror().key, drill.question
         if drill.view.mirrored and answers.get(original, drill.answer) == drill.answer:
             return False
+        for name, digest in (drill.row.get(CUT_FROM) or {}).items():
+            if any(mentions(question, name) for question in doubts.get(digest, ())):
+                return False
         if not (doubted := doubts.get(drill.view.digest)):
             return True
         things = drill.row.get("things") or ()
@@ -67,7 +98,7 @@ def _drill(
 
 
 def _of_program(view: View, question: str, program: Program, result: Result) -> Pair:
-    return _drill(
+    drill = _drill(
         view,
         question,
         result.answer,
@@ -77,22 +108,32 @@ def _of_program(view: View, question: str, program: Program, result: Result) -> 
         depth=result.depth,
         program=PROGRAM.dump_python(program, mode="json"),
     )
+    return replace(drill, among=options(result.answer, result.wrong))
 
 
-def _computed(asked: Asked, random: Random) -> Iterator[Pair]:
+def _is_weak(skill: str, scores: Scores) -> bool:
+    """One that was not tested counts as mastered only if all the others are."""
+    return scores.get(skill, min(scores.values(), default=0)) < MASTERED
+
+
+def _elementary(
+    most: Mapping[str, int], facts: Facts, random: Random, scores: Scores
+) -> Iterator[Program]:
+    for skill, count in most.items():
+        if _is_weak(skill, scores):
+            yield from islice(elementary(skill, facts, random), count)
+
+
+def _computed(asked: Asked, random: Random, scores: Scores) -> Iterator[Pair]:
     facts = asked.scene.measured
     for row in asked.kept:
-        if row.program:
+        if row.program and _is_weak(row.kind, scores):
             yield from _mirrored(asked, row.program, row.question, row.answer)
-    outlined = all(thing.sized for thing in facts.things)
-    for skill, most in MOST.items() if facts.things else ():
-        if skill == "height" and not outlined:  # As for rows: a region's height is too often wrong.
-            continue
-        simple = (program for program in draw(skill, facts, random) if not program.is_chain)
-        for program in islice(simple, most):
-            question, result = word(program, random), evaluate(program, facts)
-            yield _of_program(asked.view, question, program, result)
-            yield from _mirrored(asked, program, question, result.answer)
+    most = ON_OUTLINES if all(thing.sized for thing in facts.things) else ON_PHOTOS
+    for program in _elementary(most, facts, random, scores) if facts.things else ():
+        question, result = word(program, random), evaluate(program, facts, strict=False)
+        yield _of_program(asked.view, question, program, result)
+        yield from _mirrored(asked, program, question, result.answer)
 
 
 def _mirrored(asked: Asked, program: Program, question: str, answer: str) -> Iterator[Pair]:

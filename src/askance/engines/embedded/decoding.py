@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
@@ -26,6 +27,13 @@ def _matcher(tokenizer: llguidance.LLTokenizer, schema: str) -> llguidance.LLMat
     return matcher
 
 
+def _one_of(tokenizer: llguidance.LLTokenizer, answers: Sequence[str]) -> llguidance.LLMatcher:
+    """In any letter case and with or without an article, so that a model's habits do not choose."""
+    escaped = (re.sub(r"[^\w ]", lambda c: f"\\x{{{ord(c[0]):x}}}", text) for text in answers)
+    grammar = llguidance.LLMatcher.grammar_from_regex(f" ?(?i:(the )?({'|'.join(escaped)}))")
+    return llguidance.LLMatcher(tokenizer, grammar, log_level=0)
+
+
 class Draft:
     """A reply being written. It has its own random numbers, so its batch does not matter."""
 
@@ -45,6 +53,8 @@ class Draft:
         if sampling.schema:
             schema = json.dumps(sampling.schema)
             self._grammar = _matcher(chat.grammar_tokenizer, schema).deep_copy()
+        elif sampling.among:
+            self._grammar = _one_of(chat.grammar_tokenizer, sampling.among)
 
     @property
     def written(self) -> int:

@@ -1,7 +1,7 @@
 """Section 3.2 on programs: from a proposal's things and skill to a program that goes deeper."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from random import Random
 
@@ -10,6 +10,7 @@ from askance.programs.drawing import deepen, draw
 from askance.programs.evaluation import NoAnswer, Result, evaluate
 from askance.programs.geometry import UPRIGHT
 from askance.programs.steps import Among, Nearest, Program, Ranked, Related, walk
+from askance.recipes.records import MASTERED, Candidate
 
 WEIGHTS = {
     ("attribute", True): 8,
@@ -44,9 +45,16 @@ TRIED = 12
 class Deepener:
     """Gives one image's programs, no two on the same set of facts."""
 
-    def __init__(self, taken: Collection[tuple[str, ...]], wanted: Collection[str]) -> None:
-        """`wanted` are the skills of the user's own examples."""
-        self._taken, self._wanted = set(taken), wanted
+    def __init__(
+        self,
+        earlier: Collection[Candidate],
+        wanted: Collection[str],
+        scores: Mapping[str, float],
+    ) -> None:
+        """`earlier` are the rows of other rounds, and `wanted` the skills of the user's own
+        examples. `scores` say how well the model does at each skill."""
+        self._earlier, self._wanted, self._scores = earlier, wanted, scores
+        self._taken = {row.facts for row in earlier}
         self._uses: Counter[str] = Counter()
         self._listed = 0
         self._draws: dict[object, Iterator[Program]] = {}
@@ -60,6 +68,9 @@ class Deepener:
             return None
         if result.margin < 1 or (key := tuple(sorted(result.facts))) in self._taken:
             return None
+        like = (row for row in self._earlier if row.kind == program.skill or result.depth == 1)
+        if any(result.facts.issubset(row.facts) for row in like):
+            return None  # An earlier round asked this, and more.
         self._taken.add(key)
         self._uses[program.skill] += 1
         self._listed += _lists(program)
@@ -104,7 +115,14 @@ class Deepener:
     def _weight(self, sort: tuple[str, bool], proposed: Program | None) -> float:
         skill = sort[0]
         favour = 100 if skill in self._wanted else 4 if proposed and skill == proposed.skill else 1
-        return WEIGHTS[sort] * favour * 0.25 ** min(20, self._uses[skill])
+        return WEIGHTS[sort] * favour * self._need(*sort) * 0.25 ** min(20, self._uses[skill])
+
+    def _need(self, skill: str, chained: bool) -> float:
+        """More of what the model gets wrong. What it has mastered comes back as a chain."""
+        deeper = 3 if chained and self._earlier else 1
+        if (score := self._scores.get(skill)) is None:
+            return deeper
+        return deeper * (1 + 6 * (1 - score) if score < MASTERED else 1 if chained else 0.02)
 
 
 def _lists(program: Program) -> bool:

@@ -3,15 +3,18 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from random import Random
 
 from askance.engines.base import Prompt
 from askance.english.form import flaw
 from askance.english.phrases import things_in
 from askance.english.words import mentions, normal, plain_name, singular
+from askance.facts.instruments import around
 from askance.facts.look import facts_of, has_boxes, joined, look
 from askance.facts.naming import names_listed
 from askance.facts.probes import Probes
 from askance.facts.records import Facts, Group
+from askance.images.views import View
 from askance.programs.evaluation import NoAnswer, evaluate
 from askance.programs.parsing import parse
 from askance.programs.wording import word
@@ -20,6 +23,7 @@ from askance.recipes.grounded.translate import reworded, to_program
 from askance.recipes.grounded.verify import Verifier, agrees, is_unsettled, with_result
 from askance.recipes.records import Candidate, Context, Scene, Task, Turn
 from askance.recipes.writing import DIRECTIONS, plain_answer, steering, write_question
+from askance.seeds import derive_seed
 
 CAPTIONS = ("A ", "An ", "The ", "There ", "In this image I ", "In this picture I ")
 """How a small model begins when it describes the image instead of asking about it."""
@@ -29,7 +33,9 @@ DEEP = 3
 """The depth from which a proposal stands without a rewrite."""
 EASY = 0.6
 """A row on a single fact is no use if the unaided model gives its answer with this probability."""
-NOTHING_LEFT = "no more sure facts to ask about"
+NOTHING_LEFT, TOO_EASY = "no more sure facts to ask about", "too easy"
+CLOSER = 0.25
+"""Half the side of the part that a later round shows its proposer."""
 
 
 class GroundedStages:
@@ -41,8 +47,8 @@ class GroundedStages:
         self._focus = names_listed(context.settings.focus or "")
         self._names = [*self._focus, *map(plain_name, context.settings.names)]
         self._names += sorted({name for program in examples for name in program.names})[:5]
-        taken = [kept.facts for kept in task.earlier if kept.facts]
-        self._deepener = Deepener(taken, {program.skill for program in examples})
+        wanted = {program.skill for program in examples}
+        self._deepener = Deepener(task.earlier, wanted, context.skills)
         self.exhausted = False
 
     @property
@@ -71,13 +77,24 @@ class GroundedStages:
         text = context.prompts.fill("ask") + steering(context, turn.random)
         # A capable model may well begin like a caption, and still come to its question.
         useless = () if context.thresholds.writes_programs else CAPTIONS
+        view = self._shown(turn)
         for opening in ("", "What"):
-            prompt, seed = Prompt(text, (self._task.view,), opening), turn.random.getrandbits(31)
+            prompt, seed = Prompt(text, (view,), opening), turn.random.getrandbits(31)
             heat = context.settings.temperature
             question = await write_question(context.models.proposer, prompt, heat, seed, useless)
             if flaw(question) != "not a question":
                 break  # Only a model that fails to ask has its first word forced.
         return await self._read(Candidate(question, proposal=question).noted(worded_by="model"))
+
+    def _shown(self, turn: Turn) -> View:
+        """The first round named what stands out, so a later one also shows parts of the photo.
+        What is proposed there is still answered from the whole."""
+        task, is_photo = self._task, self._scene.medium == "photo"
+        if task.round == 1 or turn.number % 2 or not is_photo or has_boxes(task.labels):
+            return task.view
+        # Two turns share a part, and so its encoding.
+        random = Random(derive_seed(task.view.digest, task.round, turn.number // 4))
+        return task.view.crop(around((random.random(), random.random()), CLOSER, CLOSER))
 
     async def _read(self, candidate: Candidate) -> Candidate:
         """Its program, if it has one. The things that it names join the facts."""
@@ -122,7 +139,9 @@ class GroundedStages:
     def _deeper(self, proposal: Candidate, facts: Facts, turn: Turn) -> Candidate | None:
         there = [group.name for group in facts.groups if group.there >= 1]
         focus = [name for name in there if name in self._focus]
-        about = focus or [n for n in there if mentions(proposal.question, n)]
+        named = [name for name in there if mentions(proposal.question, name)]
+        fresh = [n for n in named if n in self._brought and self._brought[n].things]
+        about = focus or (fresh if self._task.round > 1 else []) or named
         for program in self._deepener.options(proposal.program, about, facts, turn.random):
             question = word(program, turn.random)
             if normal(question) in turn.refused or (focus and program.names.isdisjoint(focus)):
@@ -177,5 +196,5 @@ class GroundedStages:
         # A model favours one side, so dropping what it knows would leave only the other.
         shallow = candidate.program and candidate.depth == 1 and candidate.kind != "side"
         if shallow and "harder" in settings.checks and settings.rewrite and belief >= EASY:
-            return candidate.rejected("too easy")
+            return candidate.rejected(TOO_EASY)
         return await verifier.unless_usual(candidate) if "blind" in settings.checks else candidate
