@@ -36,7 +36,7 @@ def exam(data: Path, split: str, out: Path, each: int, guards: bool) -> list[Pai
         rows += coco_skills.questions(photo, random, each)
         presence = [row for row in coco.true_pairs(photo, random) if row["kind"] == "presence"]
         rows += [row | {"among": ["yes", "no"]} for row in presence[: 2 * guards]]
-    for file in sorted((data / "human").glob("*.jsonl")) if guards else ():
+    for file in sorted((data / "human").glob("*.jsonl")) if guards else ():  # Whatever the split.
         rows += [{**pair.row, "kind": "people's"} for pair in read_pairs(file, out)]
     disk.write_rows(out / "pairs.jsonl", rows)
     pairs = read_pairs(out / "pairs.jsonl", out)
@@ -91,10 +91,11 @@ def main() -> None:
     parser.add_argument("--base", default="HuggingFaceTB/SmolVLM-500M-Instruct")
     parser.add_argument("--split", default="test")
     parser.add_argument("--each", type=int, default=6, help="questions of a skill on one photo")
+    parser.add_argument("--skills-only", action="store_true", help="no presence, no people's")
     parser.add_argument("--out", type=Path, default=Path("results/accuracy"))
     options = parser.parse_args()
 
-    pairs = exam(options.data, options.split, options.out, options.each, options.split == "test")
+    pairs = exam(options.data, options.split, options.out, options.each, not options.skills_only)
     local, last = Local(options.base, None), None
     base = floor(pairs, scores(pairs, marks(local.engine(), pairs, held=True)))
     for folder in options.models:

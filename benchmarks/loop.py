@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from rows import counted
+from rows import counted, novelty
 
 
 def main() -> None:
@@ -32,6 +32,8 @@ def main() -> None:
             f"{kept / round['images']:.2f} kept an image, {60 * kept / round['seconds']:.0f} a "
             f"minute; {counted(folder)}"
         )
+        if round["number"] > 1 and round["kept"]:
+            print(f"  against round 1: {novelty(folder, folder.with_name('round-1'))}")
 
 
 if __name__ == "__main__":

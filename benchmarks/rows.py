@@ -57,3 +57,21 @@ def counted(folder: Path) -> dict[str, str]:
 if __name__ == "__main__":
     for name, figure in counted(Path(sys.argv[1])).items():
         print(f"{name}: {figure}")
+
+
+def novelty(later: Path, first: Path) -> Row:
+    """A row is new unless one of the first round, on its image, has all its facts."""
+    old, new = (read_rows(folder / "questions.jsonl") for folder in (first, later))
+    asked = defaultdict(list)
+    for row in old:
+        asked[row["image"]].append(set(row.get("facts", [row["question"]])))
+    known = {r["image"]: {g["name"] for g in r["groups"]} for r in read_rows(first / "facts.jsonl")}
+    fresh = measured = 0
+    for row in new:
+        facts = set(row.get("facts", [row["question"]]))
+        fresh += not any(facts <= earlier for earlier in asked[row["image"]])
+        names = PROGRAM.validate_python(row["program"]).names if "program" in row else set()
+        measured += not names <= known[row["image"]]
+    depths = " to ".join(f"{fmean(row['depth'] for row in rows):.1f}" for rows in (old, new))
+    shares = {"new": of(fresh, len(new)), "on a newly measured thing": of(measured, len(new))}
+    return shares | {"mean depth": depths}

@@ -21,8 +21,12 @@ class Comparison:
     fell: bool = False
     """Whether the gate's sign-flip test found a loss, as it can where the interval is too wide."""
     allowance: float = 0.0
-    """The part of a gain that the gate does not count: what lifts a score up to chance, and what
-    was won on rows where the earlier reply could not be read."""
+    """The part of a gain that the gate does not count: what lifts a skill up to chance, what a new
+    bias wins, and what was won on rows where the earlier reply could not be read."""
+
+    @property
+    def unearned(self) -> float:
+        return max(0, min(self.allowance, self.difference.mean))
 
     @property
     def verdict(self) -> Literal["better", "worse", "undecided"]:
@@ -155,7 +159,7 @@ class Round:
     drills: dict[str, int] = field(default_factory=dict)
     """Rows in drills.jsonl, by source."""
     skills: dict[str, float] = field(default_factory=dict)
-    """The share of each that the proposer got right, on collages, before this round's training."""
+    """The share of each that the best model so far got right, on collages."""
     trained: Trained | None = None
 
 

@@ -147,6 +147,8 @@ def truth(program, facts):
     if skill == "more":
         wins = counts[0] > counts[1] if "more" in way else counts[0] < counts[1]
         return yes(wins) if "than" in way else label(steps[not wins], "s")
+    if skill == "neighbour":
+        return one(steps[0]).name if "jeans" not in one(steps[0]).name else "pair of jeans"
     things = [one(step) for step in steps]
     a, b = (*things, None)[:2]
     match skill, way:
@@ -170,8 +172,6 @@ def truth(program, facts):
         case ("between", _):
             best = min(steps, key=lambda step: sum(apart(one(step), t) for t in things))
             return label(best) if way else yes(best == steps[0])
-        case ("neighbour", _):
-            return a.name
         case ("same", _):
             return ("different", "same")[a.colour == b.colour] if way else yes(a.colour == b.colour)
     return yes(a.colour == way) if way and " or " not in way else a.colour
@@ -283,6 +283,7 @@ WORKTOP = (
         ("What colour is the thing to the left of the kettle?", "red", 3),
         ("Is the object immediately to the right of the jar red or blue?", "red", 3),
         ("Which item is directly left of the cup?", "jar", 2),
+        ("What is directly to the left of the cup, a jar or a bowl?", "jar", 2),
         ("Is the thing that is right of the cup the same color as the bowl?", "yes", 4),
     ],
 )

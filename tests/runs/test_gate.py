@@ -10,7 +10,7 @@ from scripted import Scripted
 
 import askance
 from askance.evaluation.answers import Marked, mark
-from askance.evaluation.gains import gain
+from askance.evaluation.gains import Replies, gain
 from askance.evaluation.intervals import compare
 from askance.images.views import View
 from askance.inputs.pairs import Pair
@@ -34,6 +34,10 @@ def exam(answers, views=None):
     ]
 
 
+def replies(pairs, model):
+    return [Replies(*[mark(pair, model(pair.answer))] * 2) for pair in pairs]
+
+
 @pytest.mark.parametrize(
     ("before", "after", "verdict"),
     [
@@ -47,8 +51,29 @@ def exam(answers, views=None):
 )
 def test_only_what_was_learned_is_a_gain(before, after, verdict):
     pairs = exam(["left"] * 160 + ["right"] * 40)
-    marks = ([mark(pair, model(pair.answer)) for pair in pairs] for model in (before, after))
-    assert gain(pairs, *marks).verdict == verdict
+    assert gain(pairs, replies(pairs, before), replies(pairs, after)).verdict == verdict
+
+
+def test_a_benchmark_keeps_its_scores_but_a_new_bias_is_no_gain():
+    pairs = [replace(pair, among=()) for pair in exam(["yes"] * 160 + ["no"] * 40)]
+    found = gain(pairs, replies(pairs, lambda _: "no"), replies(pairs, lambda _: "yes"))
+    assert (found.after, found.verdict) == (pytest.approx(0.8), "undecided")
+
+
+def test_a_known_skill_does_not_hide_that_another_only_rose_to_chance():
+    pairs = exam(SIDES * 200)
+    pairs[200:] = [replace(pair, row={"kind": "order"}) for pair in pairs[200:]]
+    known = replies(pairs[200:], lambda answer: answer)
+    wrong = replies(pairs[:200], lambda answer: SIDES[answer == "left"])
+    found = gain(pairs, wrong + known, replies(pairs[:200], lambda _: "left") + known)
+    assert found.difference.low > 0 and found.verdict == "undecided"
+
+
+def test_straying_from_the_options_is_a_loss_only_if_it_is_new():
+    pairs = exam(SIDES * 20)
+    known = replies(pairs, lambda answer: answer)
+    strays = [replace(one, free=mark(pairs[0], "up")) for one in known]
+    assert [gain(pairs, old, strays).verdict for old in (strays, known)] == ["undecided", "worse"]
 
 
 def test_an_adapter_trained_on_shuffled_answers_is_not_called_better(tmp_path, small, views):

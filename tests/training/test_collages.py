@@ -54,16 +54,17 @@ def test_pieces_lie_apart_and_none_could_be_taken_for_another(aspect):
         Cutout("horse", "a", aspect=aspect, also=("jockey", "man")),
         Cutout("woman", "b", aspect=aspect),
         Cutout("cup", "c", aspect=aspect, also=("wooden table", "star")),
-        Cutout("table", "d", aspect=aspect),
+        Cutout("desk", "d", aspect=aspect),
+        *(Cutout("can", digest, aspect=aspect) for digest in "ef"),
     ]
     for seed in range(60):
         pieces = arrange(cutouts, seed).pieces
         assert all(0 <= at <= 1 for piece in pieces for at in piece.box)
         assert not any(shared(one.box, other.box) for one, other in combinations(pieces, 2))
         names = {piece.cutout.name for piece in pieces}
-        assert len(names) >= 3
+        assert len(names) == len({piece.cutout for piece in pieces}) >= 3
         assert not any(
-            {*pair} <= names for pair in (("horse", "woman"), ("cup", "table"), ("cup", "star"))
+            {*pair} <= names for pair in (("horse", "woman"), ("cup", "desk"), ("cup", "star"))
         )
 
 
@@ -150,4 +151,4 @@ def test_a_skill_that_the_model_has_is_not_drilled(
     [round] = askance.ask(photos, tmp_path / "run", limit=3, collages=10, **small).rounds
     kinds = {row.get("kind") for row in rows(tmp_path / "run/round-1/drills.jsonl")}
     assert round.skills["count"] == 1 and round.skills["height"] < 0.5
-    assert "height" in kinds and "count" not in kinds
+    assert "height" in kinds and kinds.isdisjoint({"count", "nearest"})

@@ -69,7 +69,8 @@ def run(images: Images, out: Path, settings: Settings, rounds: int | None) -> Su
     say_summary(summary, out)
     if not failed_before.issuperset(view.digest for view in loop.unasked):
         raise closed(out)
-    if rounds and not (summary.rounds[-1].kept or is_exhausted(summary.rounds[-1])):
+    last = summary.rounds[-1]
+    if rounds and not (last.kept or is_exhausted(last, summary.rounds[0])):
         raise UserError(f"Stopped: round {len(summary.rounds)} kept no question to train on.")
     return summary
 

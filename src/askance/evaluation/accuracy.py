@@ -56,12 +56,15 @@ def score(
     )
 
 
+def kind_of(pair: Pair) -> str:
+    names = (pair.row.get(column) for column in ("kind", "task", "category"))
+    return next((name for name in names if name and isinstance(name, str)), "")
+
+
 def by_kind(pairs: Sequence[Pair], runs: Runs, first: Runs | None) -> dict[str, Score]:
     kinds = defaultdict(list)
     for index, pair in enumerate(pairs):
-        names = (pair.row.get(column) for column in ("kind", "task", "category"))
-        kind = next((name for name in names if name and isinstance(name, str)), "")
-        for name in {kind, pair.stratum} - {""}:
+        for name in {kind_of(pair), pair.stratum} - {""}:
             kinds[name].append(index)
 
     def part(some: Runs | None, rows: list[int]) -> Runs:

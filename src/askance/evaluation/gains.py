@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from askance.evaluation.accuracy import by_question, credit, row_weights
+from askance.evaluation.accuracy import by_question, credit, kind_of, row_weights
 from askance.evaluation.answers import Marked
 from askance.evaluation.intervals import compare, fell
 from askance.inputs.pairs import Pair
@@ -14,35 +15,63 @@ from askance.results import Comparison
 
 MOST_OPTIONS = 4
 """Past that, as with counts, a guess is among the answers that the exam really has."""
+Figures = NDArray[np.float64]
 
 
-def gain(pairs: Sequence[Pair], before: Sequence[Marked], after: Sequence[Marked]) -> Comparison:
-    weights, chances = _balanced(pairs)
-    rows, luck, unread = [], [], []
-    for turns in by_question(pairs):
-        old, new = ([marks[n] for n in turns] for marks in (before, after))
-        weight = sum(weights[n] for n in turns)
-        rows.append((credit(old), credit(new), pairs[turns[0]].view.digest, weight))
-        is_read = all(mark.parsed for mark in old)
-        luck.append((chances[turns[0]] - credit(old)) * bool(is_read and chances[turns[0]]))
-        unread.append(credit(new) * (not is_read))
-    columns = list(zip(*rows, strict=True))
-    by_luck, by_format = (float(np.average(part, weights=columns[3])) for part in (luck, unread))
-    allowance = max(0.0, by_luck) + by_format
-    return replace(compare(*columns), fell=fell(*columns), allowance=allowance)
+@dataclass(frozen=True)
+class Replies:
+    """One model's marks on one row."""
+
+    free: Marked
+    held: Marked
+    """To the row's options, if it has any and the free reply strayed from them."""
 
 
-def _balanced(pairs: Sequence[Pair]) -> tuple[list[float], list[float]]:
-    """Each row's weight, and the chance of guessing it. Among rows with the same options, every
-    answer weighs the same, so a model gains nothing by coming to favour one."""
-    answers: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    for pair in pairs:
-        answers[pair.among][pair.answer] += 1
-    weights, chances = row_weights(pairs), []
-    for at, pair in enumerate(pairs):
-        seen, options = answers[pair.among], len(pair.among or pair.choices)
-        if pair.among:
-            weights[at] *= seen.total() / len(seen) / seen[pair.answer]
-            options = max(2, len(seen)) if options > MOST_OPTIONS else options
-        chances.append(1 / options if options and not pair.circle else 0.0)
-    return weights, chances
+def gain(pairs: Sequence[Pair], before: Sequence[Replies], after: Sequence[Replies]) -> Comparison:
+    """Of what the models know. A loss of their free replies is a loss too."""
+    questions, shares = by_question(pairs), row_weights(pairs)
+    asked = [pairs[turns[0]] for turns in questions]
+    images = [pair.view.digest for pair in asked]
+
+    def credits(marks: Sequence[Marked]) -> Figures:
+        return np.array([credit([marks[n] for n in turns]) for turns in questions])
+
+    old, new = (credits([one.held for one in some]) for some in (before, after))
+    free = (credits([one.free for one in some]).tolist() for some in (before, after))
+    is_read = np.array([all(before[n].held.parsed for n in turns) for turns in questions])
+    own = np.array([sum(shares[n] for n in turns) for turns in questions])
+    evening, chance = _evened(asked)
+    even = own * evening / (own @ evening)
+    # A benchmark keeps its authors' weights, so there a new bias goes into the allowance.
+    weights = even if any(pair.among for pair in asked) else own
+    by_bias = max(0.0, (weights - even) @ (new - old))
+    by_format = weights @ (new * ~is_read)
+    short: dict[str, float] = defaultdict(float)
+    for pair, gap in zip(asked, even * (chance - old) * is_read * (chance > 0), strict=True):
+        short[kind_of(pair)] += gap
+    by_luck = sum(max(0.0, gap) for gap in short.values())
+    columns = old.tolist(), new.tolist(), images, weights.tolist()
+    lost = fell(*columns) or fell(next(free), next(free), *columns[2:])
+    return replace(compare(*columns), fell=lost, allowance=float(by_bias + by_format + by_luck))
+
+
+def _evened(pairs: Sequence[Pair]) -> tuple[Figures, Figures]:
+    """What makes every answer weigh the same among like rows, and the chance of guessing each."""
+    sorts, answers = list(map(_sort, pairs)), defaultdict[object, Counter[str]](Counter)
+    for pair, (options, answer) in zip(pairs, sorts, strict=True):
+        answers[options, pair.row.get("depth") == 1][answer] += 1
+    factors, chances = [], []
+    for pair, (options, answer) in zip(pairs, sorts, strict=True):
+        seen = answers[options, pair.row.get("depth") == 1]
+        ways = max(2, len(seen)) if len(options) > MOST_OPTIONS else len(options)
+        factors.append(seen.total() / len(seen) / seen[answer] if options else 1)
+        chances.append(1 / ways if options else 0)
+    return np.array(factors, float), np.array(chances, float)
+
+
+def _sort(pair: Pair) -> tuple[tuple[str, ...], str]:
+    """Its options, as a model that ignored the picture would tell them apart, and the right one."""
+    if pair.choices and not pair.circle:
+        return tuple(map(str, range(len(pair.choices)))), str(pair.choices.index(pair.answer))
+    answer = pair.answer.casefold()
+    return pair.among or ("no", "yes") * (answer in ("no", "yes")), answer

@@ -25,7 +25,7 @@ SHAPES: dict[str, Outline] = {
     "triangle": _around([1] * 3),
     "star": _around([1, 0.45] * 5),
     "cross": [*_CROSS, *((-x, -y) for x, y in _CROSS)],
-    "heart": [(x**3, y - abs(x) * (0.9 - 0.5 * x * x)) for x, y in _around([1] * 60)],
+    "heart": [(x, y - 0.9 * math.sqrt(abs(x))) for x, y in _around([1] * 120)],
 }
 INKS = ("#d62222", "#24993a", "#2155d6", "#f7d716", "#f7861b", "#8633b8")
 

@@ -19,11 +19,10 @@ def elementary(skill: str, facts: Facts, random: Random) -> Iterator[Program]:
 
 
 def _comparisons(skill: str, facts: Facts, random: Random) -> Iterator[Program]:
+    """No yes or no: that adds a step, from the relation that holds to the one that is asked."""
     singles = replace(facts, groups=tuple(g for g in facts.groups if len(g.things) == 1))
-    seen = set()
     for program in draw(skill, singles, random):
-        if not program.is_chain and (key := (frozenset(program.names), program.way)) not in seen:
-            seen.add(key)
+        if not program.is_chain and evaluate(program, facts).answer not in ("yes", "no"):
             yield program
 
 

@@ -8,6 +8,7 @@ from askance.images.views import area, shared
 
 ACROSS, UPRIGHT, SIZE = ("left", "right"), ("top", "bottom"), ("large", "small")
 AXES = {way: axis for axis in (ACROSS, UPRIGHT, SIZE) for way in axis}
+NARROW = 0.06
 MIDDLE = Thing("middle", (0.45, 0.45, 0.55, 0.55), 0.0, "")
 """What a thing must clear to be in one half of the picture."""
 
@@ -66,7 +67,7 @@ def between(thing: Thing, one: Thing, other: Thing, aspect: float) -> float:
 
 def neighbour(anchor: Thing, way: str, things: Iterable[Thing]) -> Thing | None:
     """The next thing that way. No scene is known whole, so it must leave no room for another:
-    it covers half of the anchor's side, and neither of the two would fit in the gap."""
+    it covers half of the anchor's side, and the gap is narrow, for the picture and for both."""
     at = int(way in UPRIGHT)
 
     def extent(thing: Thing, axis: int) -> float:
@@ -90,7 +91,7 @@ def neighbour(anchor: Thing, way: str, things: Iterable[Thing]) -> Thing | None:
     first, *rivals = lane
     if any(gap(rival) < gap(first) + extent(first, at) / 2 for rival in rivals):
         return None
-    close = gap(first) < min(extent(first, at), extent(anchor, at))
+    close = gap(first) < min(extent(first, at), extent(anchor, at), NARROW)
     return first if close and abreast(first) >= extent(anchor, 1 - at) / 2 else None
 
 

@@ -49,6 +49,11 @@ class Candidate:
     evidence: tuple[Box, ...] = ()
     wrong: tuple[str, ...] = ()
 
+    @property
+    def grounds(self) -> list[str]:
+        """In words, all that it rests on: the things that it names, and those that it does not."""
+        return [*sorted(self.program.names if self.program else ()), *self.facts]
+
     def rejected(self, reason: str) -> "Candidate":
         return replace(self, reason=reason)
 
@@ -98,7 +103,7 @@ class Context:
     common: frozenset[str] = frozenset()
     """Questions that too many images have had. Like the bank, as they stood before this wave."""
     skills: Mapping[str, float] = field(default_factory=dict)
-    """From the second round on, the share of each that the proposer gets right."""
+    """From the second round on, the share of each that the best model gets right."""
 
     @property
     def checker(self) -> Checker:

@@ -15,7 +15,7 @@ MEASURES = {
 
 
 def describe(result: Comparison) -> str:
-    change, unearned = result.difference, min(result.allowance, result.difference.mean)
+    change, unearned = result.difference, result.unearned
     return (
         f"{result.before:.1%} to {result.after:.1%} on {result.rows} rows, "
         f"{100 * change.mean:+.1f} points "

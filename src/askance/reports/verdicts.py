@@ -37,8 +37,7 @@ def of_run(summary: Summary) -> Verdict:
         details.append(
             "Only labels from outside show that it is right more often: see --benchmark."
         )
-    change = results[name].difference.mean
-    points = 100 * (change - min(max(0, change), results[name].allowance))
+    points = 100 * (results[name].difference.mean - results[name].unearned)
     return Verdict(tone, f"{_WORDS[tone]}: {points:+.1f} points against the base model", details)
 
 

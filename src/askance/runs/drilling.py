@@ -50,14 +50,16 @@ class Drilling:
     """Whether the run has collages, and tests skills on them."""
     _scores: dict[int, dict[str, float]] = field(default_factory=dict)
 
-    def test_skills(self, number: int, proposer: Callable[[], Host]) -> dict[str, float]:
-        """The share of each skill that a round's proposer gets right. It needs earlier facts, or
+    _first: dict[int, set[str]] = field(default_factory=dict)
+
+    def test_skills(self, number: int, model: Callable[[], Host]) -> dict[str, float]:
+        """The share of each skill that a round's best model gets right. It needs earlier facts, or
         in the first round its own. Once taken, it stands for the life of the run."""
-        key, results = f"skills {number}", self.rounds[max(0, number - 2)]
+        key, known = f"skills {number}", max(1, number - 1)
         if (scores := self.store.note(key)) is None:
-            scores, count = {}, min(TESTED, self._wanted(results))
-            if pairs := self._about(f"test {number}", results, False, count):
-                where = proposer(), self.roles, pairs, self.prompts, self.store, "testing skills"
+            scores, count = {}, min(TESTED, self._wanted(known))
+            if pairs := self._about(f"test {number}", known, False, count):
+                where = model(), self.roles, pairs, self.prompts, self.store, "testing skills"
                 marks = defaultdict(list)
                 for pair, mark in zip(pairs, stored_scores(*where), strict=True):
                     marks[pair.row["kind"]].append(isinstance(mark, Marked) and mark.correct)
@@ -68,37 +70,41 @@ class Drilling:
 
     def of_image(self, asked: Asked, number: int) -> list[Pair]:
         scores = {} if asked.held_out else self._scores.get(number, {})
-        return drills_of(asked, self.settings.seed, number, self.prompts, scores)
+        captioned = asked.view.digest in self._photos(number)  # So many as offset the collages.
+        return drills_of(asked, self.settings.seed, number, self.prompts, scores, captioned)
 
     def of_collages(self, number: int) -> list[Pair]:
-        results = self.rounds[number - 1]
         scores = self._scores.get(number, {})
-        return self._about(f"round {number}", results, False, self._wanted(results), scores)
+        return self._about(f"round {number}", number, False, self._wanted(number), scores)
 
     def exam(self) -> list[Pair]:
         """Of every skill, on collages of held-out images."""
         held_out = len(self.rounds[0].side(held_out=True))
-        count = min(EXAMINED, PER_IMAGE * held_out, self._wanted(self.rounds[0]))
-        return self._about("gate", self.rounds[0], True, count)
+        count = min(EXAMINED, PER_IMAGE * held_out, self._wanted(1))
+        return self._about("gate", 1, True, count)
 
-    def _wanted(self, results: Results) -> int:
-        """Pages and charts get none: collages would teach nothing about them."""
-        taught = (asked for asked in results if not asked.held_out)
-        photos = sum(1 for _ in islice((a for a in taught if a.scene.measured.groups), MOST))
-        if not (photos and self.composes):
-            return 0
-        own = self.settings.collages
-        return min(MOST, PER_IMAGE * photos) if own is None else own
+    def _photos(self, number: int) -> set[str]:
+        """The first few that are taught. Collages would teach nothing about pages and charts."""
+        if self.composes and number not in self._first:
+            taught = (a for a in self.rounds[number - 1] if a.scene.measured.groups)
+            photos = (asked.view.digest for asked in taught if not asked.held_out)
+            self._first[number] = set(islice(photos, MOST))
+        return self._first.get(number, set())
+
+    def _wanted(self, number: int) -> int:
+        photos, own = len(self._photos(number)), self.settings.collages
+        return min(MOST, PER_IMAGE * photos) if own is None or not photos else own
 
     def _about(
         self,
         name: str,
-        results: Results,
+        number: int,
         held_out: bool,
         count: int,
         scores: dict[str, float] | None = None,
     ) -> list[Pair]:
         """Collages are stored, so that images which join the run add to them and change none."""
+        results = self.rounds[number - 1]
         key, views = f"collages {name}", {view.digest: view for view in results.side(held_out)}
         stored = self.store.note(key) or []
         if len(stored) < count:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from askance.engines.hosts import Host
-from askance.evaluation.accuracy import by_question
+from askance.evaluation.accuracy import by_question, kind_of
 from askance.evaluation.answers import Marked
-from askance.evaluation.gains import gain
+from askance.evaluation.gains import Replies, gain
 from askance.inputs.pairs import Pair
 from askance.progress import say
 from askance.prompts import Prompts
@@ -28,29 +28,31 @@ def compare_models(
     prompts: Prompts,
     store: Store,
 ) -> tuple[Comparisons, dict[str, Comparisons]]:
-    """By exam, and by exam and skill. The earlier model is held to each row's options."""
+    """By exam, and by exam and skill."""
+
+    def sit(host: Host, name: str) -> list[Replies | None]:
+        where = host, roles, exams[name], prompts, store, f"{name} of {host.name}"
+        free = stored_scores(*where)
+        held = stored_scores(*where, held=True) if any(p.among for p in exams[name]) else free
+        return [
+            Replies(one, other) if isinstance(one, Marked) and isinstance(other, Marked) else None
+            for one, other in zip(free, held, strict=True)
+        ]
+
     whole, skills = Comparisons(), dict[str, Comparisons]()
     for name, pairs in exams.items():
-        old, new = (
-            stored_scores(host, roles, pairs, prompts, store, f"{name} of {host.name}", held=held)
-            for host, held in ((before, True), (after, False))
-        )
-        rows, lost = [], 0
+        old, new, lost = sit(before, name), sit(after, name), 0
+        kinds: dict[str, list[tuple[Pair, Replies, Replies]]] = defaultdict(list)
         for turns in by_question(pairs):
-            some = [(pairs[n], old[n], new[n]) for n in turns]
-            marked = [
-                (p, a, b) for p, a, b in some if isinstance(a, Marked) and isinstance(b, Marked)
-            ]
-            rows += marked * (len(marked) == len(turns))
-            lost += len(marked) < len(turns)
+            rows = [(pairs[n], a, b) for n in turns if (a := old[n]) and (b := new[n])]
+            if len(rows) == len(turns):
+                kinds[kind_of(rows[0][0])] += rows
+            else:
+                lost += 1
         if lost:
             say(f"The gate leaves out {lost} rows that got no reply.", "yellow")
-        if rows:
-            kinds = defaultdict(list)
-            for row in rows:
-                if (kind := row[0].row.get("kind")) and isinstance(kind, str):
-                    kinds[kind].append(row)
-            whole[name] = gain(*zip(*rows, strict=True))
-            if 0 < len(kinds) <= MOST_KINDS:
-                skills[name] = {k: gain(*zip(*kinds[k], strict=True)) for k in sorted(kinds)}
+        if kinds:
+            whole[name] = gain(*zip(*(row for some in kinds.values() for row in some), strict=True))
+        if 0 < len(named := sorted(filter(None, kinds))) <= MOST_KINDS:
+            skills[name] = {kind: gain(*zip(*kinds[kind], strict=True)) for kind in named}
     return whole, skills

@@ -95,7 +95,8 @@ def _drills(
     rows = list(_table(file))
     if not all(row.get(MIRROR_OF) or (row.get(DIGEST) and row.get("image")) for row in rows):
         raise UserError(f"{file} has a row that askance did not write. Move it to {questions}.")
-    views = dict(known) if settings.limit else _located(rows, file, settings.image_root) | {**known}
+    collages = [r for r in rows if CUT_FROM in r and known.keys() >= {*r[CUT_FROM].values()}]
+    views = _located(collages if settings.limit else rows, file, settings.image_root) | {**known}
     # The saved mirror is for people and other tools. The original has more pixels, and is cached.
     return [
         Pair(view.mirror() if MIRROR_OF in row else view, row=row, **fields(row))
@@ -147,7 +148,7 @@ def _doubts(
                 gone.pop(str(rejected.get("id")), None)
     doubts: dict[str, list[str]] = defaultdict(list)
     for digest, row in gone.values():
-        doubts[digest] += [row.question, *(row.program.names if row.program else ())]
+        doubts[digest] += [row.question, *row.grounds]
     for digest, doubted in doubts_of(drills, reviews).items():
         doubts[digest] += doubted
     return doubts

@@ -19,6 +19,7 @@ def reviewed(
     collages: Sequence[Pair],
     drilling: Drilling,
     reviews: Reviews,
+    doubts: Doubts,
     easy: bool = False,
 ) -> Lesson:
     """With `easy`, it has the rows too that were rejected only because M0 knew their answers."""
@@ -27,12 +28,15 @@ def reviewed(
         rows += amended(_rows(asked, easy), reviews)
         drills += amended(drilling.of_image(asked, number), reviews)
     drills += amended(collages, reviews)
-    doubts = doubts_of(_everything(drilling), reviews) if reviews.changes() else {}
     return Lesson(rows, upheld(drills, rows, doubts))
 
 
-def _everything(drilling: Drilling) -> Iterator[Pair]:
+def run_doubts(drilling: Drilling, reviews: Reviews) -> Doubts:
     """What a rater changed in any round is doubted in all."""
+    return doubts_of(_everything(drilling), reviews) if reviews.changes() else {}
+
+
+def _everything(drilling: Drilling) -> Iterator[Pair]:
     for number, results in enumerate(drilling.rounds, 1):
         yield from drilling.of_collages(number)
         for asked in results:
@@ -65,6 +69,6 @@ def _rows(asked: Asked, easy: bool = False) -> Iterator[Pair]:
         if not one.reason or (easy and one.facts and one.reason in (TOO_EASY, GUESSABLE)):
             id = row_id(asked.view.digest, one.question)
             row: dict[str, object] = {"id": id, "kind": one.kind, "figures": one.figures}
-            row |= {"things": one.program.names} if one.program else {}
+            row |= {"things": one.grounds, "depth": one.depth} if one.program else {}
             among = options(one.answer, one.wrong) if one.wrong else ()
             yield Pair(asked.view, one.question, one.answer, row=row, among=among)

@@ -32,13 +32,14 @@ from askance.runs.files import stamp, write_drills, write_round
 from askance.runs.identity import closed, takes_questions
 from askance.runs.labels import labels_of
 from askance.runs.raw import Examiner
-from askance.runs.reviewed import reviewed
+from askance.runs.reviewed import reviewed, run_doubts
 from askance.runs.roles import RoleHosts
 from askance.runs.split import Split
 from askance.runs.store import Store
 from askance.runs.summarise import is_exhausted, summarise
 from askance.settings import Settings, Training
 from askance.training.curriculum import Lesson
+from askance.training.drills import Doubts
 from askance.training.examples import Example
 from askance.training.job import Job
 from askance.workers.base import Workers
@@ -88,12 +89,13 @@ class Run:
         self._refuse_early(rounds)
         for _ in range(rounds):
             round = self.ask()
-            if round.kept or (is_exhausted(round) and round.drills):
+            exhausted = is_exhausted(round, self.rounds[0])
+            if round.kept or (exhausted and round.drills):
                 trained = self._train(round.number)
                 self.rounds[-1] = replace(round, trained=trained)
                 if trained.verdict != "worse" or not self.settings.gate:
                     self.best = trained.model
-            if not round.kept:
+            if exhausted or not round.kept:
                 break
         if self.rounds[0].trained:
             self._publish()
@@ -114,7 +116,7 @@ class Run:
         The test set is frozen in round 1, so that every model sits the same one.
         """
         number = len(self.rounds) + 1
-        test_skills = partial(self._drilling.test_skills, number, self._proposing)
+        test_skills = partial(self._drilling.test_skills, number, self._best_host)
         wanted = self.split.quotas(self.settings, with_held_out=number == 1)
         results = self._ask(wanted, skills=test_skills() if number > 1 else {})
         skills, collages = test_skills(), self._drilling.of_collages(number)
@@ -127,7 +129,8 @@ class Run:
                 taught = (asked for asked in results if not asked.held_out)
                 drills = (d for asked in taught for d in self._drilling.of_image(asked, number))
                 # Where the photos have nothing new, only new collages are worth another training.
-                is_new = figures.kept or number == 1 or (collages and is_exhausted(figures))
+                is_last = number > 1 and collages and is_exhausted(figures, self.rounds[0])
+                is_new = figures.kept or number == 1 or is_last
                 sources = write_drills(self.out, number, chain(drills, collages) if is_new else ())
                 figures = replace(figures, drills=sources, skills=skills)
             stored = {"stamp": stamp(self.out, number, results, collages), "round": asdict(figures)}
@@ -155,17 +158,19 @@ class Run:
             else self.best
         )
 
-    def _proposing(self) -> Host:
-        host, number = self.roles.role("proposer"), len(self.rounds) + 1
-        if self._proposer != _weights(host) and number not in self._tuned:
-            self._tuned = {number: self.roles.proposer(self.out / self.best.name)}
-        return self._tuned.get(number, host)
+    def _best_host(self) -> Host:
+        """Opened once in a round, since a server has to load it."""
+        if (folder := self._folder(self.best)) and len(self.rounds) not in self._tuned:
+            self._tuned = {len(self.rounds): self.roles.proposer(folder)}
+        return self._tuned.get(len(self.rounds), self.roles.base)
 
     def _ask(
         self, wanted: Sequence[tuple[View, int]], skills: Mapping[str, float], among: int = 0
     ) -> Results:
         def prepare() -> tuple[Workers, Brief]:
-            hosts = replace(self.roles.stages(), proposer=self._proposing())
+            hosts = self.roles.stages()
+            if self._proposer != _weights(hosts.proposer):
+                hosts = replace(hosts, proposer=self._best_host())
             workers = stack.enter_context(self.roles.workers(hosts))
             brief: Brief = partial(
                 Context,
@@ -189,21 +194,26 @@ class Run:
     def lesson(self, number: int, held_out: bool = False) -> Lesson:
         """Of a round's images on that side, with what `askance review` changed."""
         images = ((number, view) for view in self.asker.rounds[number - 1].side(held_out))
-        return self._lesson(images, [] if held_out else self._drilling.of_collages(number))
+        collages = [] if held_out else self._drilling.of_collages(number)
+        return self._lesson(images, collages, run_doubts(self._drilling, Reviews(self.out)))
 
     def _lesson(
-        self, images: Iterable[tuple[int, View]], collages: Sequence[Pair], easy: bool = False
+        self,
+        images: Iterable[tuple[int, View]],
+        collages: Sequence[Pair],
+        doubts: Doubts,
+        easy: bool = False,
     ) -> Lesson:
         rounds = self.asker.rounds
         results = ((n, asked) for n, view in images if (asked := rounds[n - 1].get(view)))
-        return reviewed(results, collages, self._drilling, Reviews(self.out), easy)
+        return reviewed(results, collages, self._drilling, Reviews(self.out), doubts, easy)
 
-    def _exams(self) -> dict[str, Sequence[Pair]]:
+    def _exams(self, doubts: Doubts) -> dict[str, Sequence[Pair]]:
         """Easy rows too: those picked because M0 failed them would flatter any change."""
         held_out = ((1, view) for view in self.asker.rounds[0].side(held_out=True))
         return {
-            "collages": self._lesson((), self._drilling.exam()).drills,
-            "agreement": self._lesson(held_out, (), easy=True).questions(),
+            "collages": self._lesson((), self._drilling.exam(), doubts).drills,
+            "agreement": self._lesson(held_out, (), doubts, easy=True).questions(),
             "benchmark": self.benchmark,
         }
 
@@ -261,9 +271,10 @@ class Run:
             return trained
 
         reviews, local, name = Reviews(self.out), self.roles.local, f"round-{number}/model"
-        lesson = self._lesson(unseen.values(), collages)
+        doubts = run_doubts(self._drilling, reviews)
+        lesson = self._lesson(unseen.values(), collages, doubts)
         examples = lesson.examples(self.settings.formats, self.prompts, self._recipe.drills)
-        exams = self._exams()
+        exams = self._exams(doubts)
         with self.roles.training():
             began = time.monotonic()
             self._fit(self.out / name, examples)

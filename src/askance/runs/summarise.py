@@ -13,6 +13,8 @@ from askance.runs.split import Split
 from askance.settings import Settings
 
 SAMPLES = 4
+DREGS = 0.05
+"""Of the first round's rows."""
 
 
 def summarise(number: int, results: Results, by: Roles[Weights], seconds: float) -> Round:
@@ -57,18 +59,13 @@ def summarise(number: int, results: Results, by: Roles[Weights], seconds: float)
     )
 
 
-def is_exhausted(round: Round) -> bool:
-    """Whether a later round found nothing to ask that an earlier one had not."""
+def is_exhausted(round: Round, first: Round) -> bool:
+    """Whether a later round found next to nothing that an earlier one had not asked."""
     spent = NOTHING_LEFT in round.rejected or round.repeat_rate > 0.5
-    return round.number > 1 and not round.kept and spent
+    return round.number > 1 and round.kept <= DREGS * first.kept and spent
 
 
 def why_nothing(round: Round) -> str:
-    if is_exhausted(round):
-        return (
-            f"The folder is exhausted: round {round.number} found nothing new to ask, so the run "
-            "ends here. To go further, add images, or start again with --boxes or a larger --model."
-        )
     reason = next(iter(round.rejected), "none")
     return (
         f"Round {round.number} kept no question to train on. The commonest reason was "
@@ -95,7 +92,12 @@ def notes(
             f"{settings.pairs:,} pairs. Add images, or raise --per-image."
         )
     for round in rounds:
-        if not round.kept:
+        if is_exhausted(round, rounds[0]):
+            yield (
+                f"The folder is exhausted: round {round.number} found {round.kept} new rows, so "
+                "the run ends there. Add images, or start again with --boxes or a larger --model."
+            )
+        elif not round.kept:
             yield why_nothing(round)
         if round.trained and round.trained.verdict == "worse" and settings.gate:
             yield f"Round {round.number} made the model worse, so its model was set aside."

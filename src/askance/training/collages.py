@@ -44,9 +44,12 @@ class Collage:
     @property
     def facts(self) -> Facts:
         things = defaultdict(list)
+        # Shapes are drawn smaller, so against a cut-out their size could be guessed.
+        of_photos = any(p.cutout.digest and p.cutout.sized for p in self.pieces)
         for piece in sorted(self.pieces, key=lambda piece: piece.box):
-            name = piece.cutout.name
-            things[name].append(Thing(name, piece.box, SURE, INSTRUMENT, piece.cutout.sized))
+            name, sized = piece.cutout.name, piece.cutout.sized
+            sized &= bool(piece.cutout.digest) == of_photos
+            things[name].append(Thing(name, piece.box, SURE, INSTRUMENT, sized))
         groups = (Group(n, SURE, INSTRUMENT, len(t), SURE, tuple(t)) for n, t in things.items())
         return Facts(tuple(groups))
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from askance.english.phrases import PEOPLE
-from askance.english.words import content_words, mentions
+from askance.english.kinds import GENERAL, kinds
+from askance.english.words import mentions
 from askance.facts.instruments import ZOOM, around
 from askance.facts.records import Facts, Thing
 from askance.images.views import WHOLE, Box, area, shared
@@ -18,6 +18,8 @@ SUBJECT = 1.5
 """The margins of presence and of being there once, for a thing that a whole photo stands for."""
 MOST = 3
 """From one image."""
+UNCLEAR = GENERAL | {*FRAMES, "camera"}
+"""What is nearer to the camera is another question."""
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,16 @@ class Cutout:
     def clashes(self, other: "Cutout") -> bool:
         """Whether the name of one might be taken for something in the other."""
         return any(
-            not _words(one.name).isdisjoint(_words(" ".join((two.name, *two.also))))
+            not kinds(one.name).isdisjoint(kinds(" ".join((two.name, *two.also))))
             for one, two in ((self, other), (other, self))
         )
-
-
-def _words(text: str) -> set[str]:
-    return {"person" if word in PEOPLE else word for word in content_words(text)}
 
 
 def cutouts_of(asked: Asked) -> list[Cutout]:
     facts, found = asked.scene.measured, dict[str, Cutout]()
     for name, box, sized in (*_placed(facts), *_subject(facts, asked.scene.caption)):
         aspect = facts.aspect * (box[2] - box[0]) / (box[3] - box[1])
-        if 0.25 < aspect < 4 and name not in FRAMES:
+        if 0.25 < aspect < 4 and name not in UNCLEAR:
             also = tuple(_within(facts, box))
             found.setdefault(name, Cutout(name, asked.view.digest, box, aspect, sized, also))
     return list(found.values())[:MOST]

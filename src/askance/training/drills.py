@@ -23,8 +23,11 @@ from askance.training.collages import Collage
 
 ON_PHOTOS = {"side": 3, "order": 4}
 ON_OUTLINES = ON_PHOTOS | {"height": 3, "larger": 2, "nearest": 2, "extreme": 2, "count": 2}
-ON_COLLAGES = {"order": 2, "height": 3, "larger": 2, "nearest": 2, "extreme": 3, "count": 3}
+ON_COLLAGES = {"order": 2, "height": 2, "larger": 2, "nearest": 2, "extreme": 3, "count": 3}
 """The most drills for one picture, by skill. As for rows, regions give only left and right."""
+FIRST = {"order": 3, "height": 5, "extreme": 2, "count": 2}
+READY = 0.75
+"""Until a model has so much of `order` and of `height`, it gets the FIRST drills, on two things."""
 CAPTION, COLLAGE, CUT_FROM = "caption", "collage", "cut_from"
 COUNTS = tuple(map(str, range(16)))
 Scores = Mapping[str, float]
@@ -33,11 +36,15 @@ Doubts = Mapping[str, Sequence[str]]
 """By image, the questions that someone has dropped or corrected, and their things' names."""
 
 
-def drills_of(asked: Asked, seed: int, round: int, prompts: Prompts, scores: Scores) -> list[Pair]:
-    """Each has its `id`, its `source` and the `things` that it names in `row`."""
+def drills_of(
+    asked: Asked, seed: int, round: int, prompts: Prompts, scores: Scores, captioned: bool = False
+) -> list[Pair]:
+    """Each has its `id`, its `source` and the `things` that it names in `row`. A later round drills
+    only the images that gave it a row, and so does any caption unless the image is `captioned`."""
     random = Random(f"{derive_seed(seed, round)} {asked.view.digest}")
-    drills = [*_computed(asked, random, scores), *_proposed(asked)]
-    if asked.scene.caption and (asked.kept or asked.scene.measured.groups):
+    is_new = round == 1 or asked.kept
+    drills = [*_computed(asked, random, scores), *_proposed(asked)] if is_new else []
+    if asked.scene.caption and (asked.kept or captioned):
         # M0's own sentences, so that short answers do not become the only way the model talks.
         question, caption = prompts.fill("look-caption"), asked.scene.caption
         drills.append(_drill(asked.view, question, caption, CAPTION, _named(asked, caption)))
@@ -48,7 +55,9 @@ def drills_of(asked: Asked, seed: int, round: int, prompts: Prompts, scores: Sco
 def collage_drills(collage: Collage, picture: Callable[[], View], scores: Scores) -> list[Pair]:
     """The picture is made only if there is something to ask about it."""
     facts, random, sources = collage.facts, Random(collage.seed), collage.sources
-    if not (programs := list(_elementary(ON_COLLAGES, facts, random, scores))):
+    is_ready = all(scores.get(skill, 1) >= READY for skill in ("order", "height"))
+    most, things = (ON_COLLAGES, 4) if is_ready else (FIRST, 2)
+    if not (programs := list(_elementary(most, facts, random, scores, things))):
         return []
     view, drills = picture(), {}
     for program in programs:
@@ -117,11 +126,12 @@ def _is_weak(skill: str, scores: Scores) -> bool:
 
 
 def _elementary(
-    most: Mapping[str, int], facts: Facts, random: Random, scores: Scores
+    most: Mapping[str, int], facts: Facts, random: Random, scores: Scores, things: int = 4
 ) -> Iterator[Program]:
     for skill, count in most.items():
         if _is_weak(skill, scores):
-            yield from islice(elementary(skill, facts, random), count)
+            programs = (p for p in elementary(skill, facts, random) if len(p.things) <= things)
+            yield from islice(programs, count)
 
 
 def _computed(asked: Asked, random: Random, scores: Scores) -> Iterator[Pair]:
