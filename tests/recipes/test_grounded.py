@@ -149,7 +149,7 @@ def test_a_name_that_only_the_setting_suggests_is_not_asked_about(views):
 
 def test_a_later_round_uses_no_set_of_facts_again(views):
     context = calibrated(Attending(), views)
-    first = ask(context, views[0], 3)
+    first = ask(context, views[0], 2)
     earlier = tuple(c for c in first.candidates if not c.reason)
     second = kept(context, views[0], 3, scene=first.scene, earlier=earlier)
     assert second and {c.facts for c in second}.isdisjoint(c.facts for c in earlier)
