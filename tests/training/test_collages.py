@@ -1,6 +1,7 @@
 """Collages, against their own pixels."""
 
 import shutil
+from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -152,3 +153,15 @@ def test_a_skill_that_the_model_has_is_not_drilled(
     kinds = {row.get("kind") for row in rows(tmp_path / "run/round-1/drills.jsonl")}
     assert round.skills["count"] == 1 and round.skills["height"] < 0.5
     assert "height" in kinds and kinds.isdisjoint({"count", "nearest"})
+
+
+def test_a_learned_skill_is_rehearsed_and_one_that_the_base_model_had_is_not():
+    def kinds(scores, at_first):
+        collages = (arrange([], seed) for seed in range(8))
+        found = (collage_drills(c, lambda: View(Path(), ""), scores, at_first) for c in collages)
+        return Counter(drill.row["kind"] for some in found for drill in some)
+
+    first = {"order": 1, "height": 0.5, "nearest": 0.2}
+    before, after = kinds(first, first), kinds(first | {"height": 1}, first)
+    assert before["height"] > 8 >= after["height"] > 0 == before["order"] == after["order"]
+    assert after["nearest"] > before["nearest"] == 0

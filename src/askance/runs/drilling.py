@@ -127,4 +127,4 @@ class Drilling:
             path = self.out / saved(self.out, name, lambda: collage.pixels(views))
             return View(path.resolve(), file_digest(path))
 
-        return collage_drills(collage, picture, scores)
+        return collage_drills(collage, picture, scores, self._scores.get(1))

@@ -52,12 +52,18 @@ def drills_of(
     return [drill for id, drill in {d.row["id"]: d for d in drills}.items() if id not in rows]
 
 
-def collage_drills(collage: Collage, picture: Callable[[], View], scores: Scores) -> list[Pair]:
-    """The picture is made only if there is something to ask about it."""
+def collage_drills(
+    collage: Collage, picture: Callable[[], View], scores: Scores, at_first: Scores | None = None
+) -> list[Pair]:
+    """The picture is made only if there is something to ask about it. A skill that was weak
+    `at_first` is rehearsed once it is mastered: a round without it would undo the learning."""
     facts, random, sources = collage.facts, Random(collage.seed), collage.sources
     is_ready = all(scores.get(skill, 1) >= READY for skill in ("order", "height"))
     most, things = (ON_COLLAGES, 4) if is_ready else (FIRST, 2)
-    if not (programs := list(_elementary(most, facts, random, scores, things))):
+    programs = list(_elementary(most, facts, random, scores, things))
+    learned = {skill: 1 for skill in most if not _is_weak(skill, scores)}
+    programs += _elementary(learned, facts, random, at_first or scores, things)
+    if not programs:
         return []
     view, drills = picture(), {}
     for program in programs:
